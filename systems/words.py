@@ -76,6 +76,17 @@ def find_sentences(text: str, *, longest: int = 200) -> Sentences:
     return [*sentences, sentence] if sentence else sentences
 
 
+def join_sentences(sentences: Sentences, characters: int) -> Sentences:
+    """Makes one of as many sentences in a row as fit into so many characters."""
+    joined: Sentences = []
+    for sentence in sentences:
+        if joined and sentence[-1][1] - joined[-1][0][0] <= characters:
+            joined[-1] += sentence
+        else:
+            joined.append(list(sentence))
+    return joined
+
+
 def _ends_between(text: str, last: Span, following: Span) -> bool:
     sign, gap = text[last[0]], text[last[1] : following[0]]
     if sign in _FULL_STOPS or _LINE_BREAK.search(gap):

@@ -1,6 +1,6 @@
 """Cuts a text into the pieces that a tagger reads one at a time."""
 
-from harness_systems.words import Span, find_sentences
+from harness_systems.words import Span, find_sentences, join_sentences
 
 LONGEST = 512
 
@@ -11,9 +11,7 @@ def cut_text(text: str, *, join: int = 0) -> list[Span]:
     A piece is a sentence, or as many sentences in a row as fit into `join` characters.
     """
     pieces: list[Span] = []
-    for words in find_sentences(text):
+    for words in join_sentences(find_sentences(text), min(join, LONGEST)):
         start, end = words[0][0], words[-1][1]
-        if pieces and end - pieces[-1][0] <= min(join, LONGEST):
-            start = pieces.pop()[0]
         pieces += [(cut, min(cut + LONGEST, end)) for cut in range(start, end, LONGEST)]
     return pieces

@@ -17,10 +17,13 @@ class Plan(NamedTuple):
     layers: int
     epochs: int
     learning_rate: float
+    join: int = 0
 
 
 DEFAULT_PLAN = Plan("FacebookAI/xlm-roberta-base", layers=8, epochs=8, learning_rate=6e-5)
-PLANS = {"zh": Plan("google-bert/bert-base-chinese", layers=4, epochs=4, learning_rate=1e-4)}
+PLANS = {
+    "zh": Plan("google-bert/bert-base-chinese", layers=12, epochs=5, learning_rate=6e-5, join=200)
+}
 FEW_RECORDS = 50
 
 
@@ -38,6 +41,9 @@ class TuningOptions:
     layers: int | None = option(None, "How many of the encoder's top layers learn; by language.")
     epochs: int | None = option(None, "Passes over the training text; by language.")
     learning_rate: float | None = option(None, "The top layer's peak rate; by language.")
+    join: int | None = option(
+        None, "Join sentences into passages of up to this many characters; by language."
+    )
     held_out: float | None = option(
         None, "The share of records that picks the best epoch: 0.1, or 0 if a part has under 50."
     )
@@ -47,6 +53,7 @@ class TuningOptions:
         expect(self, "epochs", self.epochs is None or self.epochs > 0, "a number above 0")
         rate = self.learning_rate
         expect(self, "learning_rate", rate is None or 0 < rate < 1, "above 0 and below 1")
+        expect(self, "join", (self.join or 0) >= 0, "0 or more")
         expect(self, "held_out", 0 <= (self.held_out or 0) <= 0.5, "from 0 to 0.5")
 
     def plan(self, language: str | None) -> Plan:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from harness import Document, Entity
 from harness_systems.pretrained.encoder import Encoder, Pieces
-from harness_systems.words import find_sentences, locate
+from harness_systems.words import find_sentences, join_sentences, locate
 
 LONGEST_SENTENCE = 2000
 
@@ -23,7 +23,7 @@ class Mention(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """A sentence, or one of the overlapping windows of a long one."""
+    """One sentence or several, or one of the overlapping windows of a long one."""
 
     document: int
     part: str | None
@@ -39,17 +39,21 @@ class Passage:
         return Entity(mention.type, (fragment,))
 
 
-def cut_passages(documents: Sequence[Document], encoder: Encoder) -> list[Passage]:
+def cut_passages(
+    documents: Sequence[Document], encoder: Encoder, *, join: int = 0
+) -> list[Passage]:
     """Every word of every document is owned by exactly one passage.
 
-    An entity in several fragments, or across two sentences, is no passage's mention.
+    Sentences share a passage as far as they fit into `join` characters.
+    An entity in several fragments, or across two passages, is no passage's mention.
     """
     passages = []
     for index, document in enumerate(documents):
         entities = sorted(
             (e.start, e.end, e.type) for e in document.entities if not e.fragments[1:]
         )
-        for sentence in find_sentences(document.text, longest=LONGEST_SENTENCE):
+        sentences = find_sentences(document.text, longest=LONGEST_SENTENCE)
+        for sentence in join_sentences(sentences, join):
             words = tuple(document.text[start:end] for start, end in sentence)
             sizes = [len(encoder.spell(word)) for word in words]
             for window, owned in place_windows(sizes, encoder.window):

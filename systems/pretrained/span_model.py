@@ -48,6 +48,7 @@ class Layout:
     width: int
     nested: bool
     threshold: float
+    join: int = 0
 
 
 class SpanModel:
@@ -71,7 +72,8 @@ class SpanModel:
         hinter = Hinter(Terms.gather(context, lexicons=options.lexicons, umls=options.umls))
         encoder = fetch_encoder(options, context)
         seen, seen_elsewhere = list_by_fold(kept, seed=context.seed)
-        passages = cut_passages(kept, encoder)
+        join = options.plan(context.language).join
+        passages = cut_passages(kept, encoder, join=join)
         hints = hinter.find(passages, seen_elsewhere)
         counts = Counter(hint.label for found in hints for hint in found)
         layout = Layout(
@@ -80,6 +82,7 @@ class SpanModel:
             width=options.width or _choose_width(passages),
             nested=is_nested(kept),
             threshold=options.threshold or DEFAULT_THRESHOLD,
+            join=join,
         )
         model = cls(encoder, layout, hinter, seen, context)
         examples = [model._make_example(*pair) for pair in zip(passages, hints, strict=True)]
@@ -125,7 +128,7 @@ class SpanModel:
 
     def _prepare(self, documents: Sequence[Document]) -> list[Example]:
         texts = [replace(document, entities=()) for document in documents]
-        passages = cut_passages(texts, self.network.encoder)
+        passages = cut_passages(texts, self.network.encoder, join=self.layout.join)
         hints = self._hinter.find(passages, [self._seen] * len(texts))
         return [self._make_example(*pair) for pair in zip(passages, hints, strict=True)]
 

@@ -56,12 +56,12 @@ class TaggerNetwork(Network[Example]):
 
 class WordTagger:
     def __init__(
-        self, encoder: Encoder, types: Sequence[str], options: TaggerOptions, context: Context
+        self, encoder: Encoder, types: Sequence[str], context: Context, *, hidden: int, join: int
     ) -> None:
-        self._bio, self._context = Bio(types), context
+        self._bio, self._context, self._join = Bio(types), context, join
         self._device = choose_device(context)
         with computing(context, self._device):
-            self.network = TaggerNetwork(encoder, self._bio, hidden=options.hidden)
+            self.network = TaggerNetwork(encoder, self._bio, hidden=hidden)
         self.network.to(self._device).eval()
 
     @classmethod
@@ -70,7 +70,8 @@ class WordTagger:
     ) -> "WordTagger":
         kept, held = set_aside(documents, options.held_out)
         types = sorted({entity.type for document in kept for entity in document.entities})
-        tagger = cls(fetch_encoder(options, context), types, options, context)
+        encoder, join = fetch_encoder(options, context), options.plan(context.language).join
+        tagger = cls(encoder, types, context, hidden=options.hidden, join=join)
         examples, held_examples = tagger._prepare(kept), tagger._prepare(held)
 
         def evaluate() -> float:
@@ -82,7 +83,7 @@ class WordTagger:
 
     def _prepare(self, documents: Sequence[Document]) -> list[Example]:
         examples = []
-        for passage in cut_passages(documents, self.network.encoder):
+        for passage in cut_passages(documents, self.network.encoder, join=self._join):
             entities = map(passage.locate, passage.mentions)
             tags = self._bio.encode(entities, *zip(*passage.offsets, strict=True))
             examples.append(Example(passage, torch.from_numpy(tags)))
@@ -107,11 +108,12 @@ class WordTagger:
         return [sorted(entities, key=lambda entity: entity.start) for entities in found]
 
     def save(self, folder: Path) -> None:
-        self.network.save(folder, {"types": self._bio.types})
+        self.network.save(folder, {"types": self._bio.types, "join": self._join})
 
     @classmethod
     def load(cls, folder: Path, options: TaggerOptions, context: Context) -> "WordTagger":
         encoder, weights, notes = read_network(folder)
-        tagger = cls(encoder, notes["types"], options, context)
+        join = notes.get("join", 0)
+        tagger = cls(encoder, notes["types"], context, hidden=options.hidden, join=join)
         tagger.network.set_head(weights)
         return tagger

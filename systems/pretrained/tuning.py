@@ -23,6 +23,8 @@ HEAD_RATE = 2e-3
 LAYER_DECAY = 0.9
 """Each layer of the encoder learns this much more slowly than the one above it."""
 BATCH_PIECES = 320
+BATCH_PASSAGES = 6
+"""A batch also has room for this many passages of the mean length."""
 PREDICTION_PIECES = 1024
 FROZEN_BYTES = 2 << 30
 
@@ -118,9 +120,10 @@ def tune(
     groups: list[Group] = [(network.find_head().values(), HEAD_RATE)]
     for depth, layer in enumerate(reversed(network.encoder.tuned)):
         groups.append((layer.parameters(), plan.learning_rate * LAYER_DECAY**depth))
+    lengths = [len(example.passage.pieces.ids) for example in examples]
     recipe = Recipe(
         epochs=plan.epochs,
-        batch_cells=BATCH_PIECES,
+        batch_cells=max(BATCH_PIECES, BATCH_PASSAGES * sum(lengths) // max(len(lengths), 1)),
         warmup=0.08,
         decay=0.92,
         weight_decay=0.01,
@@ -131,7 +134,7 @@ def tune(
         _freeze(network.encoder, [*held, *examples], context)
     fit(
         _Objective(network, examples),
-        [len(example.passage.pieces.ids) for example in examples],
+        lengths,
         lambda indices: [torch.tensor(indices)],
         groups=groups,
         recipe=recipe,

@@ -38,3 +38,10 @@ def test_what_no_span_can_hold_is_left_out(encoder):
     entities = Entity("A", ((0, 2), (3, 7))), Entity("A", ((3, 10),)), Entity("A", ((2, 3),))
     passages = cut_passages([Document("d", "la toux\nde", entities)], encoder)
     assert [passage.mentions for passage in passages] == [(), ()]
+
+
+def test_joined_sentences_keep_their_mentions(encoder):
+    entities = Entity("A", ((1, 3),)), Entity("A", ((4, 6),)), Entity("A", ((9, 11),))
+    passages = cut_passages([Document("d", "无头痛。腹部无。无头痛。", entities)], encoder, join=8)
+    assert ["".join(passage.words) for passage in passages] == ["无头痛。腹部无。", "无头痛。"]
+    assert tuple(p.locate(mention) for p in passages for mention in p.mentions) == entities

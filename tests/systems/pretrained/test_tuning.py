@@ -75,6 +75,16 @@ def test_a_saved_model_needs_nothing_else(create, trained, documents, tmp_path):
         loaded.load(tmp_path)
 
 
+def test_a_saved_model_joins_sentences_as_it_did_in_training(create, annotate, tmp_path):
+    """Only the sentence before tells the types apart."""
+    documents = [annotate("无。[头痛 DISO]", id="a"), annotate("腹。[头痛 ANAT]", id="b")]
+    system, loaded = create(join=20, epochs=200, learning_rate=3e-3), create()
+    system.train(documents)
+    system.save(tmp_path)
+    loaded.load(tmp_path)
+    assert loaded.predict(blank(documents)) == [list(d.entities) for d in documents]
+
+
 def test_the_seed_decides_the_weights(create, documents, tmp_path):
     def train(name, seed):
         system = create(seed=seed, epochs=2)
@@ -105,7 +115,7 @@ def test_a_training_set_without_entities_is_refused(create, documents):
         create().train(blank(documents))
 
 
-@pytest.mark.parametrize("bad", [{"epochs": 0}, {"layers": -1}, {"held_out": 0.9}])
+@pytest.mark.parametrize("bad", [{"epochs": 0}, {"layers": -1}, {"join": -1}, {"held_out": 0.9}])
 def test_bad_options_are_refused(create, bad):
     with pytest.raises(HarnessError, match=f"option {next(iter(bad))}"):
         create(**bad)
