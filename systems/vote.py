@@ -1,7 +1,7 @@
 """Combines systems, or their finished runs, by voting on each entity."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from harness import Document, Entity, HarnessError, System
@@ -11,8 +11,14 @@ from harness_systems.overlaps import is_nested
 from harness_systems.pretrained.options import choose_share
 from harness_systems.terms import TermOptions
 from harness_systems.terms.storage import read_state, write_state
-from harness_systems.voting.ballots import Rule, Run, learn_rule
-from harness_systems.voting.voters import create_member, load_member, match_run
+from harness_systems.voting.ballots import HALF, Ballots, Rule, cast, learn_rule
+from harness_systems.voting.voters import (
+    create_member,
+    find_threshold,
+    load_member,
+    match_run,
+    poll,
+)
 
 DEFAULT_MEMBERS = (
     "span",
@@ -65,11 +71,12 @@ class Vote(System):
         else:
             held, runs = self._train_members(documents)
         nested = is_nested(documents)
+        thresholds = [find_threshold(m) for m in self.members] or [HALF] * len(self.options.runs)
         if held:
-            self.rule = learn_rule(held, runs, nested=nested)
+            self.rule = learn_rule(held, runs, thresholds, nested=nested)
         else:
-            self.context.say("No records are held out of every voter, so half of the votes decide.")
-            self.rule = Rule.majority(len(self.members or self.options.runs), nested=nested)
+            self.context.say("No records are held out of every voter, so all weigh the same.")
+            self.rule = Rule.weigh([1.0] * len(thresholds), thresholds, nested=nested)
         self.context.facts["weights"] = ", ".join(f"{w:.3f}" for w in self.rule.weights)
         self.context.facts["threshold"] = round(self.rule.threshold, 3)
         for kind, threshold in self.rule.by_type.items():
@@ -85,14 +92,17 @@ class Vote(System):
             create_member(line, n, self.context, self.options) for n, line in enumerate(lines, 1)
         ]
 
-    def _train_members(self, documents: Sequence[Document]) -> tuple[list[Document], list[Run]]:
+    def _train_members(self, documents: Sequence[Document]) -> tuple[list[Document], list[Ballots]]:
         kept, held = hold_out(documents, self.options.held_out)
-        runs: list[Run] = []
+        runs = []
         for index, member in enumerate(self.members):
-            member.train(kept)
+            learns_held = bool(held) and not self._holds_out(member, documents)
+            if learns_held and self.options.refit:
+                member.context.say("It is trained twice: to be weighed, then on all the records.")
+            member.train(kept if learns_held else documents)
             if held:
-                runs.append(member.predict(_blank(held)))
-            if held and self.options.refit:
+                runs.append(poll(member, held))
+            if learns_held and self.options.refit:
                 member = self.members[index] = type(member)(member.options, member.context)
                 member.train(documents)
             for key, fact in member.context.facts.items():
@@ -100,31 +110,34 @@ class Vote(System):
                 self.context.facts[key if own else f"{index + 1}. {member.name}: {key}"] = fact
         return held, runs
 
-    def _try_models(self, documents: Sequence[Document]) -> tuple[list[Document], list[Run]]:
-        """Systems that hold out the same share hold out the same records. Others have seen them."""
-        shares = {choose_share(documents, getattr(m.options, "held_out", 0)) for m in self.members}
+    def _holds_out(self, member: System, documents: Sequence[Document]) -> bool:
+        """Systems that hold out the same share hold out the same records. Others learn them."""
+        share = choose_share(documents, getattr(member.options, "held_out", 0))
+        return bool(share == self.options.held_out)
+
+    def _try_models(self, documents: Sequence[Document]) -> tuple[list[Document], list[Ballots]]:
         held = hold_out(documents, self.options.held_out)[1]
-        if not held or shares != {self.options.held_out}:
+        if not held or not all(self._holds_out(member, documents) for member in self.members):
             return [], []
-        return held, [member.predict(_blank(held)) for member in self.members]
+        return held, [poll(member, held) for member in self.members]
 
     def _read_held_out_runs(
         self, documents: Sequence[Document]
-    ) -> tuple[list[Document], list[Run]]:
+    ) -> tuple[list[Document], list[Ballots]]:
         """The training documents that all those runs have, and what each found in them."""
         runs = [match_run(path, documents) for path in self.options.held_out_runs]
         common = sorted(set.intersection(*map(set, runs))) if runs else []
         if runs and not common:
             raise HarnessError("The held_out_runs share no training document. Hold out the same.")
-        return [documents[i] for i in common], [[run[i] for i in common] for run in runs]
+        return [documents[i] for i in common], [cast(run[i] for i in common) for run in runs]
 
     def predict(self, documents: Sequence[Document]) -> list[list[Entity]]:
-        runs: list[Run] = [member.predict(documents) for member in self.members]
+        runs = [poll(member, documents, graded=self.rule.graded) for member in self.members]
         for path in self.options.runs:
             found = match_run(path, documents)
             if missing := len(documents) - len(found):
                 self.context.say(f"{path.name} lacks {missing} of {len(documents)} documents.")
-            runs.append([found.get(index, ()) for index in range(len(documents))])
+            runs.append(cast(found.get(index, ()) for index in range(len(documents))))
         return self.rule.elect(runs)
 
     def save(self, folder: Path) -> None:
@@ -141,7 +154,3 @@ class Vote(System):
             raise HarnessError(f"{folder} holds a vote of {len(self.rule.weights)}. Give as many.")
         for number, member in enumerate([] if self.options.models else self.members, 1):
             member.load(folder / f"member-{number}")
-
-
-def _blank(documents: Sequence[Document]) -> list[Document]:
-    return [replace(document, entities=()) for document in documents]

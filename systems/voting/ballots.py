@@ -1,7 +1,7 @@
 """Counts weighted votes on entities, and learns how many are enough."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
@@ -9,37 +9,51 @@ from harness import Document, Entity
 from harness_systems.neural.held_out import score_exact
 from harness_systems.overlaps import settle
 
-Run = Sequence[Sequence[Entity]]
-"""One voter's entities in each document."""
+Ballots = Sequence[Mapping[Entity, float]]
+"""One voter's candidates in each document, with their probabilities."""
 
+HALF = 0.5
+"""The threshold of a voter that only says yes or no."""
+SHARES = (0.3, 0.4, 0.5, 0.6)
+"""The shares of all the weight that are tried as thresholds, besides the sums of weights."""
 FEWEST_OF_A_TYPE = 100
 """With fewer held-out entities, a type's own threshold would only fit noise."""
 LEAST_GAIN = 0.002
 """What a threshold must add to the held-out F1 to replace a simpler rule."""
 
 
+def cast(run: Iterable[Iterable[Entity]]) -> Ballots:
+    """A whole vote for each entity. Voters agree on type and fragments; concepts are dropped."""
+    return [{Entity(e.type, tuple(sorted(e.fragments))): 1.0 for e in found} for found in run]
+
+
 @dataclass(frozen=True)
 class Rule:
-    """An entity is kept if its voters' weights add up to the threshold."""
+    """An entity is kept if its probabilities, times their voters' weights, reach the threshold."""
 
     weights: Sequence[float]
     threshold: float
     nested: bool
     by_type: dict[str, float] = field(default_factory=dict)
+    graded: bool = False
+    """Whether the thresholds are meant for probabilities, from the voters that have them."""
 
     @classmethod
-    def majority(cls, voters: int, *, nested: bool) -> "Rule":
-        """Equal votes, of which half are enough."""
-        return cls([1.0] * voters, voters / 2, nested)
+    def weigh(
+        cls, weights: Sequence[float], thresholds: Sequence[float], *, nested: bool
+    ) -> "Rule":
+        """The rule that asks as much as its voters do, by their own `thresholds`."""
+        threshold = sum(w * own for w, own in zip(weights, thresholds, strict=True))
+        return cls(weights, threshold, nested, graded=True)
 
-    def elect(self, runs: Sequence[Run]) -> list[list[Entity]]:
-        """Each document's entities. Voters agree on type and fragments; concepts are dropped."""
+    def elect(self, voters: Sequence[Ballots]) -> list[list[Entity]]:
+        """Each document's entities."""
         elected = []
-        for ballots in zip(*runs, strict=True):
+        for ballots in zip(*voters, strict=True):
             votes: defaultdict[Entity, float] = defaultdict(float)
-            for weight, entities in zip(self.weights, ballots, strict=True):
-                for entity in {Entity(e.type, tuple(sorted(e.fragments))) for e in entities}:
-                    votes[entity] += weight
+            for weight, ballot in zip(self.weights, ballots, strict=True):
+                for entity, chance in ballot.items():
+                    votes[entity] += weight * chance
             passed = {
                 entity: total
                 for entity, total in votes.items()
@@ -49,24 +63,29 @@ class Rule:
         return elected
 
 
-def learn_rule(gold: Sequence[Document], runs: Sequence[Run], *, nested: bool) -> Rule:
+def learn_rule(
+    gold: Sequence[Document], runs: Sequence[Ballots], thresholds: Sequence[float], *, nested: bool
+) -> Rule:
     """Weighs each voter by its exact F1 on `gold`, which none of them may have learnt from.
 
-    The threshold starts at half the weight. Then the best one for all types is sought, and then
+    The threshold starts from the voters' own. Then the best one for all types is sought, and then
     one for each frequent type.
     """
-    weights = [score_exact(gold, run) for run in runs]
+    weights = [
+        score_exact(gold, Rule([1.0], own, nested).elect([run]))
+        for run, own in zip(runs, thresholds, strict=True)
+    ]
     if not any(weights):
-        return Rule.majority(len(runs), nested=nested)
+        return Rule.weigh([1.0] * len(runs), thresholds, nested=nested)
     sizes = range(1, len(runs) + 1)
     sums = sorted({sum(chosen) for size in sizes for chosen in combinations(weights, size)} - {0})
-    sums = sums[:: len(sums) // 64 + 1]
+    sums = [share * sum(weights) for share in SHARES] + sums[:: len(sums) // 64 + 1]
 
     def improve(rule: Rule, others: Sequence[Rule]) -> Rule:
         f1, *f1s = (score_exact(gold, each.elect(runs)) for each in (rule, *others))
         return others[f1s.index(max(f1s))] if max(f1s) > f1 + LEAST_GAIN else rule
 
-    rule = Rule(weights, sum(weights) / 2, nested)
+    rule = Rule.weigh(weights, thresholds, nested=nested)
     rule = improve(rule, [replace(rule, threshold=total) for total in sums])
     counts = Counter(entity.type for document in gold for entity in document.entities)
     for kind in sorted(kind for kind, count in counts.items() if count >= FEWEST_OF_A_TYPE):

@@ -1,4 +1,4 @@
-"""Makes the members of a vote, and reads finished runs."""
+"""Makes the members of a vote and asks them, and reads finished runs."""
 
 import shlex
 from collections import Counter
@@ -8,7 +8,9 @@ from pathlib import Path
 
 import harness
 from harness import Context, Document, Entity, HarnessError, System
+from harness_systems.span import Span
 from harness_systems.terms import TermOptions
+from harness_systems.voting.ballots import HALF, Ballots, cast
 
 
 def create_member(line: str, number: int, context: Context, lists: TermOptions) -> System:
@@ -28,6 +30,19 @@ def create_member(line: str, number: int, context: Context, lists: TermOptions) 
 
 def load_member(folder: Path, number: int, context: Context) -> System:
     return _admit(harness.load_system(folder, _narrow(context, number, folder.name)))
+
+
+def poll(member: System, documents: Sequence[Document], *, graded: bool = True) -> Ballots:
+    """What a member finds in the bare texts: with probabilities, if `graded` and it has them."""
+    texts = [replace(document, entities=()) for document in documents]
+    if graded and isinstance(member, Span):
+        return member.model.score(texts)
+    return cast(member.predict(texts))
+
+
+def find_threshold(member: System) -> float:
+    """The probability at which a member would keep an entity by itself."""
+    return member.model.layout.threshold if isinstance(member, Span) else HALF
 
 
 def _admit(member: System) -> System:

@@ -1,4 +1,5 @@
 import json
+import statistics
 from dataclasses import replace
 
 import pytest
@@ -102,8 +103,32 @@ def test_saved_models_are_weighed_only_on_records_that_all_held_out(documents, t
         save_system(system, "bilstm-crf", folder)
     vote = create(said, models=models)
     vote.train(documents)
-    assert any("half of the votes" in message for message in said) == (held_out == 0)
+    assert any("all weigh the same" in message for message in said) == (held_out == 0)
     assert vote.predict([TEXT]) == [[COUGH, LIVER]]
+
+
+@pytest.mark.parametrize(("held_out", "sizes"), [(0.1, [10]), (0.0, [9, 10]), (0.2, [9, 10])])
+def test_a_member_that_holds_out_the_same_records_is_trained_once(
+    documents, monkeypatch, held_out, sizes
+):
+    pytest.importorskip("torch")
+    vote = create(members=(f"bilstm-crf epochs=1 hidden=4 held_out={held_out}", "lexicon"))
+    tagger, given = type(create_system("bilstm-crf", vote.context)), []
+    train = tagger.train
+    monkeypatch.setattr(tagger, "train", lambda self, d: (given.append(len(d)), train(self, d)))
+    vote.train(documents)
+    assert given == sizes
+
+
+def test_span_votes_with_its_probabilities(documents, tiny_encoder):
+    vote = create(members=(f"span epochs=1 'encoder={tiny_encoder}' threshold=1e-6", "lexicon"))
+    vote.train(documents)
+    [chances] = vote.members[0].model.score([TEXT])
+    middle = statistics.median(chances.values())
+    vote.rule = replace(vote.rule, weights=[1e6, 0], threshold=1e6 * middle, nested=True)
+    assert set(vote.predict([TEXT])[0]) == {e for e, chance in chances.items() if chance >= middle}
+    vote.rule = replace(vote.rule, graded=False)
+    assert vote.predict([TEXT]) == vote.members[0].predict([TEXT])
 
 
 def test_members_take_settings_and_are_saved(documents, tiny_encoder, lexicons, tmp_path):
