@@ -20,7 +20,7 @@ class Plan(NamedTuple):
     join: int = 0
 
 
-DEFAULT_PLAN = Plan("FacebookAI/xlm-roberta-base", layers=8, epochs=8, learning_rate=6e-5)
+DEFAULT_PLAN = Plan("FacebookAI/xlm-roberta-large", layers=14, epochs=6, learning_rate=4e-5)
 PLANS = {
     "zh": Plan("google-bert/bert-base-chinese", layers=12, epochs=5, learning_rate=6e-5, join=200)
 }
@@ -65,12 +65,14 @@ class TuningOptions:
 @dataclass(frozen=True)
 class SpanOptions(TermOptions, TuningOptions):
     width: int | None = option(None, "The most words in a span; by default from the training set.")
+    hidden: int = option(0, "Units in each direction of an LSTM above the encoder; 0 for none.")
     threshold: float | None = option(
         None, "The probability that an entity must pass: chosen on held-out records, or else 0.35."
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        expect(self, "hidden", self.hidden >= 0, "0 or more")
         expect(self, "width", self.width is None or self.width > 0, "a number above 0")
         expect(
             self,

@@ -49,6 +49,7 @@ class Layout:
     nested: bool
     threshold: float
     join: int = 0
+    hidden: int = 0
 
 
 class SpanModel:
@@ -60,7 +61,11 @@ class SpanModel:
         self._device = choose_device(context)
         with computing(context, self._device):
             self.network = SpanNetwork(
-                encoder, types=len(layout.types), hints=len(layout.hints), width=layout.width
+                encoder,
+                types=len(layout.types),
+                hints=len(layout.hints),
+                width=layout.width,
+                hidden=layout.hidden,
             )
         self.network.to(self._device).eval()
 
@@ -83,6 +88,7 @@ class SpanModel:
             nested=is_nested(kept),
             threshold=options.threshold or DEFAULT_THRESHOLD,
             join=join,
+            hidden=options.hidden,
         )
         model = cls(encoder, layout, hinter, seen, context)
         examples = [model._make_example(*pair) for pair in zip(passages, hints, strict=True)]

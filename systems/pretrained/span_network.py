@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from harness_systems.neural.encoders import Dropout
+from harness_systems.neural.encoders import Dropout, Lstm
 from harness_systems.pretrained.encoder import Encoder
 from harness_systems.pretrained.passages import Passage
 from harness_systems.pretrained.tuning import Network
@@ -28,13 +28,30 @@ class Example:
     labels: Tensor
 
 
+class Reader(nn.Module):
+    """A bidirectional LSTM between two projections, which lets the hints be read in context."""
+
+    def __init__(self, size: int, hidden: int) -> None:
+        super().__init__()
+        self.narrow = nn.Linear(size, HIDDEN)
+        self.lstm = Lstm(HIDDEN, hidden)
+        self.dropout = Dropout(0.3)
+        self.views = nn.Linear(self.lstm.size, 3 * HIDDEN)
+
+    def forward(self, words: Tensor, mask: Tensor) -> Tensor:
+        views: Tensor = self.views(self.dropout(self.lstm(self.narrow(words), mask).float()))
+        return views.float()
+
+
 class SpanNetwork(Network[Example]):
     """A span is the sum of views of its first word, its last, its mean, its width and its hints.
 
     Each view is computed once per word, so a span costs little more than additions.
     """
 
-    def __init__(self, encoder: Encoder, *, types: int, hints: int, width: int) -> None:
+    def __init__(
+        self, encoder: Encoder, *, types: int, hints: int, width: int, hidden: int
+    ) -> None:
         super().__init__(encoder)
         self.word_hints = nn.Embedding(hints, HINT_SIZE)
         self.span_hints = nn.Embedding(hints, HIDDEN)
@@ -42,6 +59,7 @@ class SpanNetwork(Network[Example]):
         self.views = nn.Linear(encoder.size + HINT_SIZE, 3 * HIDDEN)
         self.neighbours = nn.Linear(HINT_SIZE, 2 * HIDDEN, bias=False)
         self.output = nn.Linear(HIDDEN, types)
+        self.reader = Reader(encoder.size + HINT_SIZE, hidden) if hidden else None
         self.dropout = Dropout(0.3)
         for table in (self.word_hints, self.span_hints, self.widths):
             nn.init.normal_(table.weight, std=0.1)
@@ -61,7 +79,12 @@ class SpanNetwork(Network[Example]):
         hinted = torch.zeros(rows, length, HINT_SIZE, device=words.device)
         hinted.index_put_((row, first), self.word_hints(hint), accumulate=True)
 
-        views = self.views(torch.cat([self.dropout(words), hinted], 2)).float()
+        lengths = torch.tensor([len(example.passage.words) for example in batch]).to(words.device)
+        places = torch.arange(length, device=words.device)
+        words = torch.cat([self.dropout(words), hinted], 2)
+        views = self.views(words).float()
+        if self.reader is not None:
+            views = views + self.reader(words, places < lengths[:, None])
         firsts, lasts, insides = views.chunk(3, 2)
         before, after = functional.pad(self.neighbours(hinted), (0, 0, 1, 1)).chunk(2, 2)
         sums = insides.cumsum(1)
@@ -75,8 +98,7 @@ class SpanNetwork(Network[Example]):
         row, first, extent, hint = hints.T
         spans = spans.index_put((row, first, extent), self.span_hints(hint), accumulate=True)
 
-        lengths = torch.tensor([len(example.passage.words) for example in batch]).to(words.device)
-        ends = torch.arange(length, device=words.device)[:, None] + sizes
+        ends = places[:, None] + sizes
         return self.output(functional.gelu(spans)).float(), ends <= lengths[:, None, None]
 
     def measure_loss(self, batch: Sequence[Example]) -> Tensor:

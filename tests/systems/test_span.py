@@ -54,3 +54,14 @@ def test_a_word_is_nowhere_less_likely_than_its_mean_in_the_document(tiny_encode
     high, low = high[Entity("DISO", ((3, 7),))], low.get(Entity("DISO", ((11, 15),)), 0)
     assert high > low + 0.1
     assert both[Entity("DISO", ((22, 26),))] == pytest.approx((high + low) / 2, abs=1e-4)
+
+
+def test_the_lstm_is_saved_and_does_not_read_padding(tiny_encoder, annotate, tmp_path):
+    document = annotate("la [toux DISO] de")
+    system = train([document], tiny_encoder, layers=0, hidden=8)
+    system.save(tmp_path)
+    loaded = Span(Span.Options(), system.context)
+    loaded.load(tmp_path)
+    assert loaded.predict([document]) == [list(document.entities)]
+    beside_longer = loaded.model.score([document, Document("long", "sans le du foie de la toux")])
+    assert beside_longer[0] == pytest.approx(system.model.score([document])[0], abs=1e-5)
