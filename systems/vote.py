@@ -22,8 +22,8 @@ from harness_systems.voting.voters import (
 
 DEFAULT_MEMBERS = (
     "span",
-    "span encoder=google-bert/bert-base-multilingual-cased",
-    "ten-crf",
+    "span hidden=128",
+    "span encoder=google-bert/bert-base-multilingual-cased layers=8 epochs=5 learning_rate=6e-5",
 )
 MEMBERS = {"zh": ("span", "bert-bilstm-crf", "ngram")}
 
@@ -63,7 +63,7 @@ class Vote(System):
                 raise HarnessError(f"The option held_out is {self.held_out}; expected 0 to 0.5.")
 
     def train(self, documents: Sequence[Document]) -> None:
-        self.members = self._create_members()
+        self.members = self._create_members(self._list_members())
         if self.options.runs:
             held, runs = self._read_held_out_runs(documents)
         elif self.options.models:
@@ -82,12 +82,14 @@ class Vote(System):
         for kind, threshold in self.rule.by_type.items():
             self.context.facts[f"threshold for {kind}"] = round(threshold, 3)
 
-    def _create_members(self) -> list[System]:
+    def _list_members(self) -> Sequence[str]:
+        return self.options.members or MEMBERS.get(self.context.language or "", DEFAULT_MEMBERS)
+
+    def _create_members(self, lines: Sequence[str]) -> list[System]:
         if self.options.runs:
             return []
         if models := self.options.models:
             return [load_member(path, n, self.context) for n, path in enumerate(models, 1)]
-        lines = self.options.members or MEMBERS.get(self.context.language or "", DEFAULT_MEMBERS)
         return [
             create_member(line, n, self.context, self.options) for n, line in enumerate(lines, 1)
         ]
@@ -142,14 +144,15 @@ class Vote(System):
 
     def save(self, folder: Path) -> None:
         """Members are saved with the rule. Models and runs stay where they are."""
-        write_state(folder / _FILE, {"rule": asdict(self.rule)})
+        write_state(folder / _FILE, {"rule": asdict(self.rule), "members": self._list_members()})
         for number, member in enumerate([] if self.options.models else self.members, 1):
             (folder / f"member-{number}").mkdir()
             member.save(folder / f"member-{number}")
 
     def load(self, folder: Path) -> None:
-        self.rule = Rule(**read_state(folder / _FILE)["rule"])
-        self.members = self._create_members()
+        state = read_state(folder / _FILE)
+        self.rule = Rule(**state["rule"])
+        self.members = self._create_members(state.get("members") or self._list_members())
         if len(self.rule.weights) != len(self.members or self.options.runs):
             raise HarnessError(f"{folder} holds a vote of {len(self.rule.weights)}. Give as many.")
         for number, member in enumerate([] if self.options.models else self.members, 1):

@@ -18,7 +18,7 @@ SHARES = (0.3, 0.4, 0.5, 0.6)
 """The shares of all the weight that are tried as thresholds, besides the sums of weights."""
 FEWEST_OF_A_TYPE = 100
 """With fewer held-out entities, a type's own threshold would only fit noise."""
-LEAST_GAIN = 0.002
+LEAST_GAIN = 0.005
 """What a threshold must add to the held-out F1 to replace a simpler rule."""
 
 

@@ -142,6 +142,16 @@ def test_members_take_settings_and_are_saved(documents, tiny_encoder, lexicons, 
     assert vote.predict([TEXT]) == loaded.predict([TEXT]) == [[COUGH, LIVER]]
 
 
+def test_a_saved_vote_keeps_its_members_when_the_defaults_change(documents, tmp_path, monkeypatch):
+    monkeypatch.setattr("harness_systems.vote.DEFAULT_MEMBERS", ("lexicon", "lexicon"))
+    vote, loaded = create(), create()
+    vote.train(documents)
+    vote.save(tmp_path)
+    monkeypatch.undo()
+    loaded.load(tmp_path)
+    assert loaded.predict([TEXT]) == [[COUGH, LIVER]]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
