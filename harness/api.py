@@ -13,7 +13,7 @@ from harness.formats.objects import (
     read_label_ids,
     read_tag_lists,
 )
-from harness.formats.options import BadTags, Reading, Scheme
+from harness.formats.options import BadTags, Reading, Scheme, split_commas
 from harness.formats.read import read_corpus
 from harness.model.corpus import Corpus, Format
 from harness.model.problems import Findings, HarnessError, suggest
@@ -169,7 +169,7 @@ def _classify(given: Any, name: str) -> Path | Corpus | list[Any]:
 def _list_names(given: str | int | Iterable[str | int] | None) -> tuple[str, ...]:
     """One string may hold several names between commas, as on the command line."""
     if isinstance(given, str | int):
-        return tuple(filter(None, map(str.strip, str(given).split(","))))
+        return split_commas(str(given))
     return () if given is None else tuple(map(str, given))
 
 

@@ -20,11 +20,10 @@ from harness.cli.options import (
     format_option,
     gold_options,
     reading_options,
-    split_commas,
 )
 from harness.cli.output import measure_width, print_json, print_sheets, report_problems, say
 from harness.cli.runs import open_with_run, report_refusal
-from harness.formats.options import Reading
+from harness.formats.options import Reading, split_commas
 from harness.model.corpus import Corpus
 from harness.model.problems import HarnessError, RefusedError, suggest
 from harness.render.errors import (

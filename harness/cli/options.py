@@ -9,7 +9,7 @@ import click
 
 from harness.cli import workspace_flag
 from harness.cli.output import say
-from harness.formats.options import SCHEME_ALIASES, BadTags, Reading, Scheme
+from harness.formats.options import SCHEME_ALIASES, BadTags, Reading, Scheme, split_commas
 from harness.formats.read import read_run
 from harness.render.sheet import Output
 from harness.scoring.rules import Mode, Rules, parse_modes
@@ -24,10 +24,6 @@ PATH = click.Path(path_type=Path, readable=False)
 
 def choose_from(choices: Any) -> click.Choice[str]:
     return click.Choice([str(choice) for choice in choices], case_sensitive=False)
-
-
-def split_commas(text: str | None) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, (text or "").split(","))))
 
 
 def bundle(

@@ -56,3 +56,8 @@ class Reading(NamedTuple):
     def for_gold(self) -> "Reading":
         """What a run's options mean for a gold file that no task describes."""
         return self._replace(format=None, encoding="utf-8", where_fitting=True)
+
+
+def split_commas(text: str | None) -> tuple[str, ...]:
+    """The names in an option's value, without the spaces around them."""
+    return tuple(filter(None, map(str.strip, (text or "").split(","))))
