@@ -79,15 +79,15 @@ def learn_rule(
         return Rule.weigh([1.0] * len(runs), thresholds, nested=nested)
     sizes = range(1, len(runs) + 1)
     sums = sorted({sum(chosen) for size in sizes for chosen in combinations(weights, size)} - {0})
-    sums = [share * sum(weights) for share in SHARES] + sums[:: len(sums) // 64 + 1]
+    tried = [share * sum(weights) for share in SHARES] + sums[:: len(sums) // 64 + 1]
 
     def improve(rule: Rule, others: Sequence[Rule]) -> Rule:
         f1, *f1s = (score_exact(gold, each.elect(runs)) for each in (rule, *others))
         return others[f1s.index(max(f1s))] if max(f1s) > f1 + LEAST_GAIN else rule
 
     rule = Rule.weigh(weights, thresholds, nested=nested)
-    rule = improve(rule, [replace(rule, threshold=total) for total in sums])
+    rule = improve(rule, [replace(rule, threshold=total) for total in tried])
     counts = Counter(entity.type for document in gold for entity in document.entities)
     for kind in sorted(kind for kind, count in counts.items() if count >= FEWEST_OF_A_TYPE):
-        rule = improve(rule, [replace(rule, by_type=rule.by_type | {kind: s}) for s in sums])
+        rule = improve(rule, [replace(rule, by_type=rule.by_type | {kind: s}) for s in tried])
     return rule
