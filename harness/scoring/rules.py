@@ -5,17 +5,15 @@ import re
 from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple, TypedDict, TypeVar, Unpack
+from typing import NamedTuple, TypedDict, Unpack
 
-from harness.formats.options import list_names
-from harness.model.problems import HarnessError, suggest
+from harness.formats.options import list_names, parse_choice
+from harness.model.problems import HarnessError
 
 SCORING_VERSION = 2
 """Goes up with any change that moves a score."""
 
 DEFAULT_MODES = ("exact", "overlap")
-
-Choice = TypeVar("Choice", bound=StrEnum)
 
 
 class Average(StrEnum):
@@ -121,7 +119,7 @@ def parse_rules(**options: Unpack[RuleOptions]) -> Rules:
         list_names(options.get("types")),
         bool(options.get("ignore_types")),
         bool(options.get("concepts")) or rule is not None or valid is not None,
-        None if rule is None else _choose(rule, ConceptRule, "concept rule"),
+        parse_choice(rule, ConceptRule, "--concept-rule"),
         None if valid is None else _list_valid_concepts(valid),
     )
 
@@ -138,7 +136,7 @@ def parse_ranking(
     fit the rules; a default that does not fit gives way to accuracy, or to F1.
     """
     is_ranked = rules.concept_rule is ConceptRule.RANKED
-    chosen = default.measure if measure is None else _choose(measure, Measure, "measure")
+    chosen = parse_choice(measure, Measure, "--measure") or default.measure
     if chosen not in rules.measures:
         if measure is not None:
             need = "does not go with" if is_ranked else "needs"
@@ -151,27 +149,20 @@ def parse_ranking(
         mode = "exact" if is_ranked else default.mode
     return Ranking(
         parse_modes([mode])[0],
-        default.average if average is None else _choose(average, Average, "average"),
+        parse_choice(average, Average, "--average") or default.average,
         chosen,
     )
 
 
 def parse_modes(given: object) -> tuple[str, ...]:
     """Each name once, in lower case, in the order given."""
-    names = list_names(given)
+    names = [name for listed in list_names(given) for name in list_names(listed)]
     if any(name.startswith("<") for name in names):
         raise HarnessError(
             "--mode takes names. Put your class in a file in the workspace's modes/, so that its "
             "source can be signed, and give its name."
         )
     return tuple(dict.fromkeys(name.lower() for name in names))
-
-
-def _choose(name: str, choices: type[Choice], kind: str) -> Choice:
-    try:
-        return choices(str(name).lower())
-    except ValueError:
-        raise HarnessError(f"there is no {kind} {name}. {suggest(str(name), choices)}") from None
 
 
 def _list_valid_concepts(given: str | os.PathLike[str] | Iterable[str]) -> frozenset[str]:

@@ -65,6 +65,11 @@ def test_a_type_may_be_spelled_by_its_alias(cli, write):
     assert overall(cli("score", "run.conll", "--task", "sample-zh", "--format", "json"))["f1"] == 1
 
 
+def test_modes_may_stand_between_commas(cli):
+    done = cli("score", CHINESE, "--mode", "token, exact", "--mode", "relaxed", "--format", "json")
+    assert set(json.loads(done.stdout)["runs"][0]["modes"]) == {"token", "exact", "relaxed"}
+
+
 @pytest.mark.parametrize("run", [FRENCH, FRENCH / "titles"])
 def test_part_narrows_the_gold(cli, run):
     done = cli("score", run, "--task", "sample-fr", "--part", "TITLES", "--format", "json")
