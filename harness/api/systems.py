@@ -180,14 +180,13 @@ def check_system(
     from harness.execution.checks import Check, check_contract
     from harness.execution.configurations import configure_one
     from harness.execution.experiments import Experiment, Machine, check_numbers
-    from harness.execution.models import can_save
     from harness.execution.processes import Channels, follow_job
 
     check_numbers(threads=threads)
     gold = require_task(gold, workspace)
     configuration = configure_one(name, Catalog(gold.workspace.root).find(name).load(), settings)
     [planned] = Experiment(gold, Machine(device, threads)).plan([configuration])
-    saves = can_save(configuration.system, configuration.options)
+    saves = configuration.system.can_save(configuration.options)
     perform = partial(follow_job, channels=Channels(progress, say))
     results = list(check_contract(planned.job, perform, saves=saves))
     done = {result.check for result in results}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from harness.execution.configurations import Configuration
 from harness.execution.jobs import Job, Outcome, Setup
-from harness.execution.models import apply_setup, can_save, explain_unsaved, hide_annotations
+from harness.execution.models import apply_setup, explain_unsaved, hide_annotations
 from harness.model.corpus import Corpus
 from harness.model.problems import HarnessError
 from harness.model.records import Document
@@ -262,7 +262,7 @@ def refuse_training_split(gold: Gold) -> None:
 
 def keep_model(job: Job, configuration: Configuration, folder: Path) -> Job:
     """The job, made to save its model. One that could not do so is refused before it trains."""
-    if not can_save(configuration.system, configuration.options):
+    if not configuration.system.can_save(configuration.options):
         raise HarnessError(explain_unsaved(configuration.name))
     return job.replace(save_to=folder)
 

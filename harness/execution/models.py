@@ -175,19 +175,13 @@ def load_system(folder: str | os.PathLike[str], context: Context | None = None) 
     return system
 
 
-def can_save(system: type[System], options: object) -> bool:
-    """False if it learns, and lacks the methods that would keep what it has learnt."""
-    has_both = system.save is not System.save and system.load is not System.load
-    return has_both or not system.learns(options)
-
-
 def explain_unsaved(name: str) -> str:
     return f"{name} learns, but lacks save or load, so its model cannot be kept. Add both methods."
 
 
 def save_system(system: System, name: str, folder: Path, fingerprint: str | None = None) -> None:
     """Write a trained system, which is registered as `name`: all of it, or nothing."""
-    if not can_save(type(system), system.options):
+    if not system.can_save(system.options):
         raise HarnessError(explain_unsaved(name))
     context = system.context
     manifest = Manifest(

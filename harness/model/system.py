@@ -90,6 +90,12 @@ class System(ABC):
         return cls.train is not System.train
 
     @classmethod
+    def can_save(cls, options: Any) -> bool:
+        """False if it learns, and lacks the methods that would keep what it has learnt."""
+        has_both = cls.save is not System.save and cls.load is not System.load
+        return has_both or not cls.learns(options)
+
+    @classmethod
     def uses_trained_models(cls, options: Any) -> bool:
         """Whether it builds on models, or their runs, that were trained on the task beforehand.
 

@@ -15,7 +15,6 @@ from harness_systems.common.terms import TermOptions
 from harness_systems.vote.ballots import HALF, Ballots, Rule, cast, learn_rule
 from harness_systems.vote.training import train_member, try_member
 from harness_systems.vote.voters import (
-    can_save,
     create_member,
     find_threshold,
     load_member,
@@ -177,7 +176,7 @@ class Vote(System):
     def save(self, folder: Path) -> None:
         """Members are saved with the rule. Models and runs stay where they are."""
         for member in self.members:
-            if not can_save(member):
+            if not member.can_save(member.options):
                 raise HarnessError(
                     f"The vote cannot be saved, since its member {member.name} learns but lacks "
                     "the methods save and load. Give it both."

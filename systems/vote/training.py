@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from harness import Document, Entity, System
 from harness_systems.common.storage import read_state, write_state
 from harness_systems.vote.ballots import Ballots
-from harness_systems.vote.voters import can_save, poll
+from harness_systems.vote.voters import poll
 
 _MODEL, _FACTS, _BALLOTS = "finished", "facts.json.gz", "ballots.json.gz"
 
@@ -16,7 +16,7 @@ def train_member(member: System, documents: Sequence[Document]) -> None:
     if not member.learns(member.options):
         return
     folder = member.context.checkpoints
-    if folder is None or not can_save(member):
+    if folder is None or not member.can_save(member.options):
         member.train(documents)
     elif (folder / _FACTS).exists():
         member.context.say("It was finished before, and is not trained again.")

@@ -52,13 +52,6 @@ def name_model(folder: Path) -> str:
         return folder.name
 
 
-def can_save(member: System) -> bool:
-    """Whether `save` and `load` bring a member back. A system that learns need not define them."""
-    kind = type(member)
-    has_both = kind.save is not System.save and kind.load is not System.load
-    return has_both or not member.learns(member.options)
-
-
 def poll(member: System, documents: Sequence[Document]) -> Ballots:
     """What a member finds in the bare texts."""
     if not documents:
