@@ -59,6 +59,7 @@ if TYPE_CHECKING:
     from harness.model.system import System as System
     from harness.model.system import split_folds as split_folds
     from harness.scoring.modes.base import Mode as Mode
+    from harness.validation.types import find_type as find_type
 
 # Loaded on first use, so that `harness --help` and a light plugin do not wait for numpy.
 _HOMES = {
@@ -96,6 +97,7 @@ _HOMES = {
     "errors": "api.errors",
     "export_task": "api.export",
     "fetch_task": "api.tasks",
+    "find_type": "validation.types",
     "import_task": "api.tasks",
     "list_submissions": "api.submit",
     "list_systems": "api.systems",

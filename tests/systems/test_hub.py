@@ -103,6 +103,13 @@ def test_labels_go_by_aliases_and_the_map_and_the_rest_are_named():
     assert said[0].endswith("dropped: MISC.")
 
 
+def test_a_label_that_could_be_two_types_is_named_and_not_guessed():
+    context = Context(types=("Gene", "GENE"))
+    labels = read_labels(["B-GENE", "B-gene"], {}, context)
+    assert [label.type for label in labels] == ["GENE", None]
+    assert context.facts["dropped labels"] == "gene"
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
