@@ -87,7 +87,8 @@ def list_measures(board: Board, view: View) -> list[FigureColumn]:
 
 def list_extra_matches(board: Board, view: View) -> list[FigureColumn]:
     """Extra TP and forgiven FN, if the view's mode can be gamed."""
-    if all(standing.read(view, "extra_tp") is None for standing in board.ranked):
+    # Either all ranked runs have these counts or none has, so the first one tells.
+    if not board.standings or board.standings[0].read(view, "extra_tp") is None:
         return []
     return [
         FigureColumn("extra TP", view, "extra_tp"),
