@@ -7,6 +7,16 @@ import harness
 from harness import Document, Entity
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("torch finds no CUDA device")
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def device(request):
+    return request.param
+
+
 @pytest.fixture(scope="session")
 def annotate():
     """Makes a document of text such as `une [fièvre DISO C1] forte`."""

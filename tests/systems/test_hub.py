@@ -34,17 +34,18 @@ def classifier(tiny_encoder, tmp_path_factory):
     return save_classifier(tmp_path_factory.mktemp("classifier"), tiny_encoder, layers=2)
 
 
-def predict(folder, texts, types=("PER", "LOC"), **settings):
-    system = harness.create_system("hub", Context(types=types), {"model": folder, **settings})
+def predict(folder, texts, types=("PER", "LOC"), device="cpu", **settings):
+    context = Context(types=types, device=device)
+    system = harness.create_system("hub", context, {"model": folder, **settings})
     return system.predict([Document(str(number), text) for number, text in enumerate(texts)])
 
 
-def test_the_entities_and_confidences_are_those_of_transformers_pipeline(classifier):
+def test_the_entities_and_confidences_are_those_of_transformers_pipeline(classifier, device):
     rng = random.Random(0)
     known = [word for word in WORDS if word != "ÀÀ"]
     texts = [" ".join(rng.choices(known, k=rng.randint(1, 8))) for _ in range(30)]
     pipeline = transformers.pipeline("ner", str(classifier), aggregation_strategy="first")
-    found = predict(classifier, texts)
+    found = predict(classifier, texts, device=device)
     assert any(found)
     for ours, theirs in zip(found, pipeline(texts), strict=True):
         spans = [(e["entity_group"], e["start"], e["end"]) for e in theirs]

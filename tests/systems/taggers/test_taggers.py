@@ -17,11 +17,6 @@ from harness_systems.taggers import BilstmCrf, IdCnnCrf, LstmCrf, Ngram, RdCnnCr
 SAMPLE = Path(harness_gold.__file__).parent / "sample-zh"
 TAGGERS = [Ngram, LstmCrf, BilstmCrf, IdCnnCrf, RdCnnCrf]
 QUICK = {"embedding": 24, "hidden": 24, "epochs": 8, "learning_rate": 0.015, "dropout": 0.1}
-ON_GPU = [
-    pytest.mark.gpu,
-    pytest.mark.skipif(not torch.cuda.is_available(), reason="torch finds no CUDA device"),
-]
-DEVICES = ["cpu", pytest.param("cuda", marks=ON_GPU)]
 
 
 @cache
@@ -47,7 +42,6 @@ def train_briefly(options=None, **context):
     return system.tagger.network.state_dict()
 
 
-@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("tagger", TAGGERS)
 def test_each_tagger_learns_the_sample(tagger, device):
     system = train(tagger, device)
@@ -57,12 +51,11 @@ def test_each_tagger_learns_the_sample(tagger, device):
 
 
 @pytest.mark.parametrize("tagger", TAGGERS)
-def test_a_prediction_does_not_depend_on_its_batch(tagger):
-    system, documents = train(tagger, "cpu"), read("dev")[:12]
+def test_a_prediction_does_not_depend_on_its_batch(tagger, device):
+    system, documents = train(tagger, device), read("dev")[:12]
     assert system.predict(documents) == [system.predict([d])[0] for d in documents]
 
 
-@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("tagger", TAGGERS)
 def test_a_saved_model_predicts_the_same(tagger, device, tmp_path):
     train(tagger, device).save(tmp_path)
@@ -70,6 +63,23 @@ def test_a_saved_model_predicts_the_same(tagger, device, tmp_path):
     loaded = create(tagger, context={"device": device})
     loaded.load(tmp_path)
     assert loaded.predict(read("dev")) == train(tagger, device).predict(read("dev"))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("tagger", TAGGERS)
+def test_a_gpu_tags_in_float32_as_a_cpu_does(tagger, tmp_path):
+    def tag(system):
+        scores = []
+        hook = system.tagger.network.output.register_forward_hook
+        with hook(lambda _layer, _inputs, output: scores.append(output.cpu())):
+            return system.predict(read("dev")[:4]), scores
+
+    train(tagger, "cuda").save(tmp_path)
+    on_cpu = create(tagger)
+    on_cpu.load(tmp_path)
+    (found, scores), (expected, expected_scores) = tag(train(tagger, "cuda")), tag(on_cpu)
+    assert found == expected
+    torch.testing.assert_close(scores, expected_scores, atol=1e-4, rtol=0)
 
 
 def test_a_long_text_is_put_together_with_the_right_offsets():
@@ -102,11 +112,12 @@ def test_an_entity_that_is_cut_begins_again():
     assert [row.tolist() for row in tags] == [[0, 1, 2], [1, 2]]
 
 
-def test_the_seed_decides_the_model_even_across_an_interruption(tmp_path):
-    def interrupt(what, _done, _total):
-        if what.startswith("epoch 2"):
-            raise KeyboardInterrupt
+def interrupt(what, _done, _total):
+    if what.startswith("epoch 2"):
+        raise KeyboardInterrupt
 
+
+def test_the_seed_decides_the_model_even_across_an_interruption(tmp_path):
     expected, said = train_briefly(seed=3), []
     with pytest.raises(KeyboardInterrupt):
         train_briefly(seed=3, checkpoints=tmp_path, progress=interrupt)
@@ -116,7 +127,17 @@ def test_the_seed_decides_the_model_even_across_an_interruption(tmp_path):
     assert not torch.equal(train_briefly(seed=4)["output.weight"], expected["output.weight"])
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.gpu
+def test_a_training_on_a_gpu_resumes(tmp_path):
+    steady = {"dropout": 0, "unknown": 0, "mixed_precision": False, "learning_rate": 0.001}
+    with pytest.raises(KeyboardInterrupt):
+        train_briefly(steady, device="cuda", checkpoints=tmp_path, progress=interrupt)
+    said = []
+    resumed = train_briefly(steady, device="cuda", checkpoints=tmp_path, say=said.append)
+    assert said == ["Resuming after epoch 1."]
+    torch.testing.assert_close(resumed, train_briefly(steady, device="cuda"), atol=1e-3, rtol=0)
+
+
 def test_graphs_do_not_change_what_is_learnt(device):
     steady = {"dropout": 0, "unknown": 0, "mixed_precision": False, "learning_rate": 0.001}
     replayed, plain = (
@@ -126,8 +147,9 @@ def test_graphs_do_not_change_what_is_learnt(device):
     torch.testing.assert_close(replayed, plain, atol=1e-3, rtol=0)
 
 
-def test_the_papers_equations_learn_the_sample_and_are_saved(tmp_path):
-    system, loaded = (create(shared_projection=False, pair_weights=True) for _ in range(2))
+def test_the_papers_equations_learn_the_sample_and_are_saved(device, tmp_path):
+    options = {"shared_projection": False, "pair_weights": True}
+    system, loaded = (create(context={"device": device}, **options) for _ in range(2))
     system.train(read("train"))
     system.save(tmp_path)
     loaded.load(tmp_path)

@@ -10,7 +10,7 @@ from harness import Context, Document, HarnessError
 from harness_systems.bert_bilstm_crf import BertBilstmCrf
 from harness_systems.span import Span
 
-torch = pytest.importorskip("torch")
+pytest.importorskip("torch")
 pytest.importorskip("transformers")
 
 from harness_systems.common.pretrained.tuning import set_aside  # noqa: E402
@@ -104,8 +104,8 @@ def test_training_goes_on_when_frozen_output_does_not_fit(create, documents, mon
     assert system.context.facts["best_epoch"] == 1
 
 
-def test_held_out_records_choose_the_epoch(create, documents):
-    system = create(epochs=2, held_out=0.5)
+def test_held_out_records_choose_the_epoch(create, documents, device):
+    system = create(device=device, epochs=2, held_out=0.5)
     system.train(documents)
     assert {"held_out_f1", "best_epoch", "encoder"} <= system.context.facts.keys()
 
@@ -122,11 +122,14 @@ def test_bad_options_are_refused(create, bad):
 
 
 @pytest.mark.gpu
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-def test_it_learns_on_a_gpu(create, documents):
-    system = create(device="cuda")
+def test_what_it_learns_on_a_gpu_serves_on_either_device(create, documents, tmp_path):
+    system, on_gpu, on_cpu = (create(device=device) for device in ("cuda", "cuda", "cpu"))
     system.train(documents)
-    assert system.predict(blank(documents)) == [list(d.entities) for d in documents]
+    system.save(tmp_path)
+    on_gpu.load(tmp_path)
+    on_cpu.load(tmp_path)
+    for each in (system, on_gpu, on_cpu):
+        assert each.predict(blank(documents)) == [list(d.entities) for d in documents]
 
 
 def test_nothing_is_held_out_of_few_records_by_default(annotate):
