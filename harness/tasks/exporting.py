@@ -1,6 +1,6 @@
 """The kit that an organiser hands out: the task, its labelled splits, and the blind ones' texts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -66,9 +66,15 @@ def export_for_participants(gold: Gold, *, ranks_teams: bool = False) -> Export:
     assert gold.task and gold.split
     task, shares = gold.task, _decide_shares(gold, ranks_teams=ranks_teams)
     golds = {name: open_split(task, name) for name in shares}
-    golds = {name: one._replace(corpus=one.check().gold) for name, one in golds.items()}
+    checked = {name: one.check() for name, one in golds.items()}
+    golds = {name: one._replace(corpus=checked[name].gold) for name, one in golds.items()}
     labelled = [golds[name] for name, share in shares.items() if share is Share.EVERYTHING]
     problems = _explain_shares(gold, shares)
+    # A type that task.toml lacks is scored. Teams learn of it only if a labelled split has it.
+    shown = {name for one in labelled for name in checked[one.split or ""].types}
+    for name in shares:
+        if task.types and not shown.issuperset(checked[name].types):
+            problems += [p for p in checked[name].problems if p.code == "unknown-type"]
     for name in task.splits:
         if name not in shares and task.has_data(name):  # A blind split that the track leaves out.
             check_copies(open_split(task, name), labelled)
@@ -83,7 +89,7 @@ def export_for_participants(gold: Gold, *, ranks_teams: bool = False) -> Export:
                 given = select_given(gold) if share is Share.SPANS else None
                 path = write_blind_split(golds[name], folder, given)
                 tables[name] = {"path": path, "blind": True}
-        write_task(gold, tables, Path(staged))
+        write_task(gold, tables, Path(staged), types=shown)
         for name in shares:
             _check_texts(open_split(read_task(folder), name), golds[name])
         files = read_tree(Path(staged))
@@ -158,16 +164,25 @@ def copy_whole_split(task: Task, split: str, folder: Path) -> dict[str, object]:
     return table
 
 
-def write_task(gold: Gold, splits: Mapping[str, Mapping[str, object]], workspace: Path) -> None:
+def write_task(
+    gold: Gold,
+    splits: Mapping[str, Mapping[str, object]],
+    workspace: Path,
+    *,
+    types: Iterable[str] = (),
+) -> None:
     """Write the gold's task with other splits, and the lists of concepts and modes that it names.
 
-    The comments of `task.toml` are left out, and so are the tracks on other splits.
+    The comments of `task.toml` are left out, and so are the tracks on other splits. If it lists
+    types, `types` join them.
     """
     assert gold.task and gold.split
     task, tracks = gold.task, _list_tracks(gold, splits)
     folder = workspace / "gold" / task.name
     definition = read_definition(task.folder)
     definition.update(default_split=gold.split, splits=splits)
+    if task.types:
+        definition["types"] |= {name: [] for name in sorted(types) if name not in task.types}
     tables = definition.pop("tracks", {})
     for track in tracks:
         table = tables[track.name] | {"split": track.split}

@@ -57,6 +57,21 @@ def read_zip(path):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
+def test_a_kit_knows_the_scored_types_that_its_task_does_not_list(cli, task, write):
+    write({"gold/t/train/a.ann": "T1\tDISO 0 4\ttoux\nT2\tPROC 0 4\ttoux\n"})
+    write({"run/P/d1.ann": "T1\tPROC 1 5\ttoux\n", "run/P/d2.ann": ""})
+    assert "unknown-type" not in export(cli, "participants", "--out", "kit").stderr
+    checked = cli("validate", "run", "--task", "t:test", "--workspace", "kit")
+    assert checked.exit_code == 0
+    assert "unknown-type" not in checked.output
+
+
+def test_a_type_that_only_the_blind_split_has_is_told_to_the_organiser_alone(cli, task, write):
+    write({"gold/t/hidden/Q/d5.ann": "T1\tRARE 0 4\trien\n"})
+    assert "RARE is not in task.toml" in export(cli, "participants", "--out", "kit").stderr
+    assert "RARE" not in Path("kit/gold/t/task.toml").read_text("utf-8")
+
+
 def test_teams_get_the_labelled_split_and_only_the_texts_of_the_blind_one(cli, task):
     done = export(cli)
     assert (done.exit_code, "warning" in done.stderr) == (0, False)
