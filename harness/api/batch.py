@@ -234,9 +234,11 @@ class Batch:
         gold = self._experiment.gold._replace(means_all_tracks=False)
         corpus = self._experiment.checked.gold
         if not corpus.annotated:
-            notice = (
-                f"{gold.label} has no annotations here, so nothing is ranked. "
-                "--out writes runs to send in."
+            folder = self._outputs.runs
+            notice = f"{gold.label} has no annotations here, so nothing is ranked. " + (
+                f"The runs to send in are in {folder}."
+                if folder
+                else "--out writes runs to send in."
             )
             return RunReport(stored, [], [notice], self._problems)
         names = {run.name for run in stored}

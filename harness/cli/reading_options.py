@@ -8,9 +8,11 @@ _SCHEMES = ("io", "iob1", "iob2", "ioe1", "ioe2", "bioes", "bilou", "bmes")
 _SCHEME_ALIASES = ("bio", "iob", "ioe", "iobes")
 
 _OPTIONS = {
-    "encoding": click.option("--encoding", metavar="NAME", help="The run's, if not UTF-8."),
+    "encoding": click.option(
+        "--encoding", metavar="NAME", help="The run's, or the corpus's, if not UTF-8."
+    ),
     "gold_encoding": click.option(
-        "--gold-encoding", metavar="NAME", help="That of --gold, if not UTF-8."
+        "--gold-encoding", metavar="NAME", help="The gold's, if not UTF-8."
     ),
     "type_map": click.option(
         "--map", "type_map", metavar="A=B,C=", help="Rename the run's type A to B, and drop C."

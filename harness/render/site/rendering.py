@@ -31,7 +31,7 @@ def encode_data(data: object) -> str:
 def _spell_figure(figure: float | None) -> str:
     if figure is None:
         return ""
-    return f"{figure:.4f}" if isinstance(figure, float) else f"{figure:,}"
+    return f"{figure:z.4f}" if isinstance(figure, float) else f"{figure:,}"
 
 
 @cache

@@ -71,7 +71,7 @@ def make_printable(text: str) -> str:
 
 def show_cell(cell: Cell) -> str:
     if isinstance(cell, float):
-        return f"{cell:.4f}"
+        return f"{cell:z.4f}"
     return "" if cell is None else make_printable(str(cell))
 
 

@@ -174,7 +174,7 @@ def spell_ranks(ranks: tuple[int, int] | None) -> SpelledNumber:
 
 def spell_points(difference: float) -> str:
     """A difference of scores in percentage points, with its sign."""
-    return f"{100 * difference:+.2f}".replace("-", "\N{MINUS SIGN}")
+    return f"{100 * difference:+z.2f}".replace("-", "\N{MINUS SIGN}")
 
 
 def spell_problem(problem: Problem) -> str:
