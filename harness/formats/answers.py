@@ -18,9 +18,12 @@ _ENDS_EMPTY = re.compile(r"(?:\[\s*\]|\{\s*\})[\s}`]{0,20}(?:</\w+>\s*){0,3}\Z")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]')
 _FILLED_VALUE = re.compile(r"""[:\[]\s*["'\d]""")
 _PLACEHOLDER = re.compile(r"""["'](?:\.\.\.|…|<[\w ]+>)["']""")
+# Around JSON these can be no types, so more names count than among inline tags, in any place.
+_ASIDE = re.compile(r"(?is)<(think(?:ing)?|reasoning|thoughts?|scratchpad)>.*?(?:</\1>|\Z)")
 _REST_OF_PREAMBLE = re.compile(r"[^\n\[{]{0,200}:[ \r]*\n")
 # The keys beside or around the entities in an object.
 _REMARK = re.compile("(?i)reason|rationale|explanation|thought|think|analysis|comment|note")
+_LIST_OF_REMARKS = re.compile("reasoning|rationale|explanations?|thoughts|steps|comments|notes")
 _CONTAINER = re.compile("(?i)entit|mention|result|answer|output")
 # What a model is asked may show it examples of answers.
 _QUESTION = re.compile("prompt|input|instruction|html")
@@ -79,7 +82,7 @@ def parse_answer(answer: str) -> list[Any] | None:
     an entity on each line, or values that `list_entities` reads, which are merged. JSON that is
     broken or cut off gives `None`, not a part of itself.
     """
-    text = answer[measure_reasoning(answer) :]
+    text = _ASIDE.sub("", answer[measure_reasoning(answer) :])
     values = _find_values("\n".join(_FENCED.findall(text))) if "```" in text else []
     if values is not None and not any(
         v.entities and not (v.is_lone or v.is_example) for v in values
@@ -102,21 +105,24 @@ def _find_values(text: str) -> list[_Value] | None:
     end = broken = 0
     while opening := _OPENING.search(text, end):
         start = opening.start()
-        begins_line = not any(map(str.isalpha, text[end:start].rpartition("\n")[2]))
+        before = text[end:start].rpartition("\n")[2]
+        begins_line = not any(map(str.isalpha, before))
+        is_in_sentence = not (begins_line or before.rstrip().endswith(":"))
         try:
             value, end = _DECODER.raw_decode(text, start)
         except (ValueError, RecursionError):
             end, broken = _find_end(text, start), broken + 1
             if not end or broken > _MOST_BROKEN:
                 return None
-            is_example = _PLACEHOLDER.search(text, start, end) or _REST_OF_PREAMBLE.match(text, end)
+            is_in_preamble = is_in_sentence and bool(_REST_OF_PREAMBLE.match(text, end))
+            is_example = is_in_preamble or _PLACEHOLDER.search(text, start, end)
             if _FILLED_VALUE.search(text, start, end) and not is_example:
                 return None
             continue
         is_lone = isinstance(value, dict) and _is_entity(value)
         if (entities := [value] if is_lone else list_entities(value)) is not None:
             is_blank = bool(entities) and all(_PLACEHOLDER.search(repr(one)) for one in entities)
-            is_in_preamble = _REST_OF_PREAMBLE.match(text, end) is not None
+            is_in_preamble = is_in_sentence and bool(_REST_OF_PREAMBLE.match(text, end))
             values.append(_Value(entities, is_lone, begins_line, is_blank or is_in_preamble))
     return values
 
@@ -156,7 +162,7 @@ def list_entities(value: Any, depth: int = 0) -> list[Any] | None:
         return value if all(map(looks_like_span, value)) else None
     if not isinstance(value, dict) or depth > _DEEPEST:
         return None
-    kept = {k: v for k, v in value.items() if not (isinstance(v, str) and _REMARK.match(str(k)))}
+    kept = {key: own for key, own in value.items() if not _is_remark(str(key), own)}
     if (kept or not value) and all(own is None or _are_strings(own) for own in kept.values()):
         return [
             {"text": quote, "type": type_} for type_, own in kept.items() for quote in own or ()
@@ -169,8 +175,17 @@ def list_entities(value: Any, depth: int = 0) -> list[Any] | None:
     return list_entities(inner[0], depth + 1) if len(inner) == 1 else None
 
 
+def _is_remark(key: str, value: Any) -> bool:
+    """A copy of the text is one too. A list under a name such as "Reason" holds mentions."""
+    if isinstance(value, str):
+        return key == "text" or bool(_REMARK.match(key))
+    return bool(_LIST_OF_REMARKS.fullmatch(key))
+
+
 def _is_entity(value: dict[str, Any]) -> bool:
-    """Tells an entity from an object of mentions whose types are called "name" and "label"."""
+    """Tells an entity from a typed document, and from mentions of the types "name" and "label"."""
+    if isinstance(value.get("entities"), list):
+        return False
     return looks_like_span(value) and any(isinstance(own, str) for own in value.values())
 
 

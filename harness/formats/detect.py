@@ -98,9 +98,14 @@ def _detect(source: Source, file: str, reading: Reading) -> str | None:
         return owner
     # A line of JSON may have the keys that tell its format far from its start.
     lines = [line if line[0] in "{[" else line[:2000] for line in head.split("\n") if line.strip()]
-    for name in FORMAT_NAMES:
-        if find_format(name).recognise(lines[:200]):
-            return name
+    name = next((n for n in FORMAT_NAMES if find_format(n).recognise(lines[:200])), None)
+    if name in (None, "inline") and reading.is_run and ending == ".txt":
+        from harness.formats.answers import are_tagged
+
+        # A language model's JSON may stand after any words, or between tags.
+        name = name if are_tagged([head]) else "jsonl"
+    if name:
+        return name
     if reading.tag_columns and source.lone and not reading.where_fitting:
         return "conll"
     return find_by_ending(ending)

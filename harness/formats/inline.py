@@ -40,9 +40,12 @@ _ESCAPED_TAG = re.compile(rf"(?<!\\)(?P<escapes>\\*+)(?P<tag>{_ANGLED}|\]{_LINK}
 # Each branch begins with a character of its own, which lets the search skip the plain text.
 _TAG_OR_BRACKET = re.compile(rf"{_ANGLED}|\](?:{_LINK})?|\[")
 _REASONING_TAGS = ("think", "thinking", "reasoning")
-_REASONING = re.compile(rf"\s*<({'|'.join(_REASONING_TAGS)})>.*?(?:</\1>|\Z)", re.DOTALL)
-# Where the opening tag is part of the prompt, the answer has only the closing one.
-_REASONING_END = re.compile(r"</think(?<!\\</think)(?:ing)?>")
+_REASONING = re.compile(rf"(?s)(?:\s*<({'|'.join(_REASONING_TAGS)})>.*?(?:</\1>|\Z))+")
+# Where the opening tag is part of the prompt, the answer has only the closing one. The other
+# marks are Mistral's, and those of gpt-oss with and without its special tokens.
+_REASONING_END = re.compile(
+    r"</think(?<!\\</think)(?:ing)?>|\[/THINK]|<\|channel\|>final<\|message\|>|assistantfinal"
+)
 _END_OF_SEQUENCE = ("s", "eos", "end_of_turn")
 _BREAK = re.compile(r"\n|:\s")
 # An answer that was saved from a terminal may hold its colour codes.
@@ -214,7 +217,7 @@ def _pair_tags(
 @lru_cache(maxsize=1024)
 def _find_type(attributes: str) -> str | None:
     values = {key.lower(): value.strip("\"'") for key, value in _ATTRIBUTE.findall(attributes)}
-    return values.get("type") or values.get("label") or values.get("class")
+    return next(filter(None, map(values.get, ("type", "label", "category", "class"))), None)
 
 
 def _count_backslashes(text: str, end: int) -> int:

@@ -11,6 +11,7 @@ from harness.formats.answers import parse_answer
 TEXT = "Ann saw Kell, and Ann left."
 ANN, KELL = {"text": "Ann", "type": "PER"}, {"text": "Kell", "type": "LOC"}
 A, K = json.dumps(ANN), json.dumps(KELL)
+DRAFT = json.dumps([{"text": "saw", "type": "LOC"}])
 ENTITIES = Entity("PER", ((0, 3),)), Entity("LOC", ((8, 12),)), Entity("PER", ((18, 21),))
 GOLD = [Document(name, TEXT, ENTITIES) for name in "ab"]
 
@@ -40,6 +41,14 @@ def score(run):
         f"<analysis>Easy.</analysis>\n```json\n[{A}, {K}]\n```",
         f"<result>[{A}, {K}]</result>",
         f'<thinking>Is it [{{"text": "saw", </thinking>[{A}, {K}]',
+        f"<Thinking>Perhaps {DRAFT}</Thinking>[{A}, {K}]",
+        f"<scratchpad>{DRAFT}</scratchpad><answer>[{A}, {K}]</answer>",
+        f"Sure.\n<reasoning>{DRAFT}</reasoning>[{A}, {K}]<thought>Not {DRAFT}</thought>",
+        f"[{A}] and these:\n[{K}]",
+        f"People: [{A}]. Places:\n[{K}]",
+        f'{{"reasoning": ["Easy."], "entities": [{A}, {K}]}}',
+        f'{{"text": "{TEXT}", "notes": ["Easy."], "PER": ["Ann"], "LOC": ["Kell"]}}',
+        f'{{"text": "{TEXT}", "type": "news", "entities": [{A}, {K}]}}',
     ],
 )
 def test_an_answer_gives_each_of_its_mentions_once(answer):
@@ -55,6 +64,8 @@ def test_an_answer_gives_each_of_its_mentions_once(answer):
         (f"{A}\n{K[:-5]}", None),
         (f"{A}\n{{", None),
         (f"[{A}]\n[{K},]", None),
+        (f"[{A},] and these:\n[{K}]", None),
+        ('{"Reason": ["Ann"]}', [{"text": "Ann", "type": "Reason"}]),
         (f"```json\n[{A}]\n```\n```json\n[{K}", None),
         (f"<think>Perhaps [{A}], or", None),
         ('{"PER": ["Ann"], "LOC": "Kell"}', None),
@@ -107,3 +118,55 @@ def test_a_faulty_entity_with_offsets_is_still_refused():
 @pytest.mark.parametrize("key", ["entity_name", "entity_text"])
 def test_a_mention_may_have_a_longer_key(key):
     assert score([json.dumps([{key: "Kell", "entity_type": "LOC"}]), "[]"]) == (1, 0, 5, 0)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "<think>Hm.</think>\n<think>{}</think>{}",
+        "[THINK]{}[/THINK]{}",
+        "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>{}",
+        "analysis{}assistantfinal{}",
+    ],
+)
+@pytest.mark.parametrize(
+    ("draft", "final"),
+    [
+        (DRAFT, f"[{K}]"),
+        (TEXT.replace("saw", "<LOC>saw</LOC>"), TEXT.replace("Kell", "<LOC>Kell</LOC>")),
+        (TEXT.replace("saw", "[saw](LOC)"), TEXT.replace("Kell", '<e category="LOC">Kell</e>')),
+    ],
+)
+def test_a_draft_in_the_reasoning_predicts_nothing(shape, draft, final):
+    assert score([shape.format(draft, final)] * 2) == (2, 0, 4, 0)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        f"Here you are:\n[{K}]",
+        f"```\n[{K}]\n```",
+        f"<think>\nHm.\n</think>\n[{K}]",
+        f"<json>[{K}]</json>",
+        '[["Kell", "LOC"]]',
+        json.dumps([KELL | {"id": 1}]),
+        json.dumps({"entities": [KELL | {"id": 1}]}),
+        json.dumps({"entities": [KELL], "text": "Ann saw Kell..."}),
+    ],
+)
+def test_an_answer_is_the_same_in_a_file_of_its_own(write, answer):
+    assert score(write({"a.txt": answer, "b.txt": answer})) == (2, 0, 4, 0)
+
+
+@pytest.mark.parametrize("file", ["run.json", "run.txt"])
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"entities": [KELL], "text": TEXT},
+        {"label": [[8, 12, "LOC"]], "text": TEXT},
+        {"text": TEXT.replace("Kell", "<LOC>Kell</LOC>")},
+    ],
+)
+def test_records_without_ids_are_no_answer_whatever_the_files_ending(write, file, record):
+    path = write({file: f"{json.dumps(record)}\n" * 2}) / file
+    assert score(path) == (2, 0, 4, 0)

@@ -1,5 +1,6 @@
 """Reads records that each hold a document, and finds its entities among their keys."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -16,7 +17,7 @@ from harness.formats.jsonl.exports import unwrap_export
 from harness.formats.jsonl.keys import DOCUMENT_KEYS, TEXT_KEYS, are_entities, choose_keys
 from harness.formats.options import Reading
 from harness.formats.records import BATCH, ID_KEYS, Records, read_batches
-from harness.formats.spans import KEYS, Spans, add_spans, report_unparsed
+from harness.formats.spans import KEYS, Spans, add_spans, looks_like_span, report_unparsed
 from harness.model.corpus import Corpus
 from harness.model.problems import Findings, RefusedError
 
@@ -62,14 +63,26 @@ def _is_answer(text: str, file: str) -> bool:
     """Whether a file lists no documents: it is prose, or its JSON has entities at the top."""
     if not text.lstrip().startswith(("{", "[")):
         return find_ending(file) == ".txt" or "```" in text
-    start = text[: 2**16]
-    names_documents = re.search(
-        r'(?i)"(id|doc_id|document_id|filename|originaltext|data)"\s*:', start
-    )
-    has_text_and_list = re.match(r'(?is)\W*text"\s*:.*"\s*:\s*\[', start)
-    if names_documents or has_text_and_list or len(text) > 2**20:
+    if len(text) > 2**20 or _begins_with_record(text):
         return False
     return parse_answer(text) is not None or find_ending(file) == ".txt"
+
+
+def _begins_with_record(text: str) -> bool:
+    """Whether the first object is a document, or an entity that names its document."""
+    try:
+        first, end = json.JSONDecoder().raw_decode(text, text.index("{"))
+    except (ValueError, RecursionError):
+        return bool(re.search(f'(?i)"({"|".join(ID_KEYS)})"\\s*:', text))
+    keys = {key.lower() for key in first}
+    if not (text[end:].strip() or re.match(r'(?i)\W*text"', text)):
+        keys.discard("text")  # One answer may end with a loose copy of its text.
+    lists = (own for key, own in first.items() if isinstance(own, list) and key != "concepts")
+    has_list = any(all(map(looks_like_span, own)) for own in lists)
+    if has_list or not looks_like_span(first):
+        return not keys.isdisjoint((*ID_KEYS, *TEXT_KEYS, "data"))
+    # A mention's id is its own number.
+    return not keys.isdisjoint(ID_KEYS if keys & {*KEYS["start"], "fragments"} else ID_KEYS[1:])
 
 
 class RecordReader:
