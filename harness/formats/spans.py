@@ -17,8 +17,9 @@ from harness.model.records import Entity, Fragment
 # The keys that each dialect gives an entity. Of several for a role, the first filled one wins.
 KEYS = {
     "type": ("label", "type", "entity_group", "entity_type", "label_type", "labels", "category"),
-    "start": ("start", "start_offset", "start_char", "begin", "start_pos", "start_idx"),
-    "end": ("end", "end_offset", "end_char", "end_pos", "end_idx"),
+    # Beside "start_char", spaCy's "start" counts tokens.
+    "start": ("start_char", "start", "start_offset", "begin", "start_pos", "start_idx"),
+    "end": ("end_char", "end", "end_offset", "end_pos", "end_idx"),
     "fragments": ("fragments", "offsets"),
     "quote": ("text", "mention", "word"),
     # Beside offsets, these are as likely to hold a normal form or an id.
@@ -80,6 +81,8 @@ def add_spans(spans: Spans, file: str | None, builder: Builder) -> list[Any]:
     if not spans.items:
         return []
     table = _SpanTable(spans, file, builder)
+    if split := table.split_labels():
+        spans, table = split, _SpanTable(split, file, builder)
     columns = table.parse_columns()
     is_read = [True] * len(spans.items)
     if table.faults:
@@ -136,6 +139,22 @@ class _SpanTable:
     def pick(self, role: str) -> list[Any]:
         """For each entity, the value of the first of a role's keys that it has."""
         return list(self._records.pick(self.roles[role]))
+
+    def split_labels(self) -> Spans | None:
+        """An entity for each label, if some span lists several, as Label Studio's may."""
+        types = self.pick("type")
+        if list not in map(type, types):
+            return None
+        split = Spans([], [], [], self._spans.answered)
+        for item, document, line, row, labels in zip(
+            *self._spans[:3], self._rows, types, strict=True
+        ):
+            further = labels[1:] if isinstance(labels, list) else []
+            items = [item, *(row | {k: [one] for k in row if row[k] is labels} for one in further)]
+            split.items.extend(items)
+            split.documents.extend([document] * len(items))
+            split.lines.extend([line] * len(items))
+        return split if len(split.items) > len(types) else None
 
     def lists_mentions(self) -> bool:
         """Whether these are mentions with nothing like an offset, as language models give them."""
@@ -291,7 +310,7 @@ def _is_name(name: str) -> bool:
 
 
 def _parse_type(type_: Any) -> str:
-    if isinstance(type_, list) and type_:  # Label Studio's, whose further labels get own entities.
+    if isinstance(type_, list) and type_:  # Further labels have entities of their own.
         type_ = type_[0]
     if not (isinstance(type_, str) and _is_name(type_.strip())):
         raise _BadSpanError(f"has no name for its type. {_SHAPES}")

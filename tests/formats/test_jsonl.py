@@ -266,3 +266,40 @@ def test_confidences_and_inventions_survive_a_conversion(write):
     lossy = harness.convert(folder / "out.jsonl", folder / "out.tsv")
     assert (lossy.left_out, "lost-unplaced" in [p.code for p in lossy.problems]) == (1, True)
     assert harness.read(folder / "out.tsv")[0].entities[0].confidence == 0.25
+
+
+@pytest.mark.parametrize("key", ["labels", "type"])
+def test_each_of_a_spans_labels_is_an_entity(count, key):
+    spans = [{"start": 0, "end": 4, key: ["ORG", "LOC"]}, {"start": 17, "end": 21, key: ["LOC"]}]
+    assert count({"id": "a", "label": spans}) == (2, 1, 0)
+
+
+def test_spacys_offsets_in_characters_win_over_those_in_tokens(count):
+    span = {"start": 3, "end": 4, "start_char": 17, "end_char": 21, "label": "LOC"}
+    assert count({"id": "a", "ents": [span]}) == (1, 0, 1)
+
+
+def test_the_versions_of_a_reviewed_example_are_no_second_run(count):
+    versions = [{"text": TEXT, "spans": [VELM, KELL], "sessions": ["ana"]}]
+    example = {"text": TEXT, "spans": [VELM], "answer": "accept", "_view_id": "review"}
+    assert count(example | {"versions": versions}) == (1, 0, 1)
+
+
+def test_no_span_of_label_studios_is_passed_over(count):
+    region = {"value": {"start": 0, "end": 4, "labels": ["LOC"]}}
+    remark = {"value": {"start": 0, "end": 4, "choices": ["sure"]}}
+    others = [remark, {"value": {"choices": ["news"]}}, {"from_id": "a", "to_id": "b"}]
+    task = {"data": {"text": TEXT}}
+    assert count(task | {"predictions": [{"result": [region, *others]}]}) == (1, 0, 1)
+    unread = {"value": {"start": 17, "end": 21, "taxonomy": [["LOC"]]}}
+    for faulty in region, {"result": region}, {"result": [[region]]}, {"result": [region, unread]}:
+        with pytest.raises(RefusedError, match="a span here cannot be read"):
+            count(task | {"predictions": [faulty]})
+
+
+@pytest.mark.parametrize("added", [{"pred": [KELL]}, {"data": {"text": TEXT, "pred": [KELL]}}])
+def test_label_studios_annotations_do_not_stand_in_for_a_run_under_another_key(count, added):
+    task = {"data": {"text": TEXT}, "annotations": [annotate(VELM, KELL)], "total_predictions": 0}
+    with pytest.raises(RefusedError, match='"pred" may hold the run'):
+        count(task | added)
+    assert count(task) == count(task | added, field="annotations") == (2, 0, 0)

@@ -4,7 +4,7 @@ from itertools import chain, filterfalse
 from typing import Any
 
 from harness.formats.builder import Builder
-from harness.formats.fields import check_field
+from harness.formats.fields import check_field, names_predictions
 from harness.formats.records import Records
 from harness.model.problems import RefusedError
 
@@ -71,6 +71,7 @@ def _choose_side(
     predictions = list(filter(None, records.get("predictions")))
     is_annotated = any(records.pick(("annotations", "completions")))
     if not predictions and reading.is_run:
+        _check_other_keys(records, file)
         message = "the export holds no predictions, so its annotations are read as the run."
         builder.findings.note("no-predictions", message, file)
     if not predictions or (is_annotated and not reading.is_run):
@@ -82,6 +83,20 @@ def _choose_side(
         )
         raise RefusedError.because("ambiguous-field", message, file)
     return "predictions"
+
+
+def _check_other_keys(records: Records, file: str | None) -> None:
+    """The annotations must not stand in for predictions that a program put elsewhere."""
+    for task, line in zip(records.rows, records.lines, strict=True):
+        for owner in _list_objects([task, task.get("data")]):
+            for key, value in owner.items():
+                if value and isinstance(value, list | dict | str) and names_predictions(key):
+                    message = (
+                        f'"{key[:40]}" may hold the run, and is not read in an export of Label '
+                        'Studio. Move it to "predictions", or give --field annotations to score '
+                        "those."
+                    )
+                    raise RefusedError.because("ambiguous-field", message, file, line)
 
 
 def _is_cancelled(annotation: dict[str, Any]) -> bool:
@@ -107,8 +122,7 @@ def _unwrap_task(
     data = task["data"] if isinstance(task.get("data"), dict) else {}
     # A task's own id is a database's, and differs between projects.
     record = {key: data[key] for key in ("id", "doc_id", "document_id", "filename") if key in data}
-    results = [result for one in chosen for result in _list_objects(one.get("result"))]
-    results = [r for r in results if isinstance(r.get("value"), dict) and "labels" in r["value"]]
+    results = _list_regions(chosen[0], file, line) if chosen else []
     strings = [key for key, value in data.items() if isinstance(value, str) and key not in record]
     targets = list(dict.fromkeys(str(result.get("to_name")) for result in results))
     # A result names the text's place in the form, which usually is its key.
@@ -120,11 +134,24 @@ def _unwrap_task(
         raise RefusedError.because("unreadable-line", message, file, line)
     record["text"] = data[keys[0]]
     if chosen:
-        record["entities"] = spans = []
-        for value in (result["value"] for result in results):
-            further = value["labels"][1:] if isinstance(value["labels"], list) else []
-            spans += [value, *({**value, "labels": [label]} for label in further)]
+        record["entities"] = [result["value"] for result in results]
     return record
+
+
+def _list_regions(annotation: dict[str, Any], file: str | None, line: int) -> list[dict[str, Any]]:
+    """The results that label a span. Others may say more about such a span, or about the text."""
+    given = annotation.get("result") or []
+    results = [result for result in _list_objects(given) if isinstance(result.get("value"), dict)]
+    regions = [result for result in results if "labels" in result["value"]]
+    labelled = {"None", *(str(result["value"].get("start")) for result in regions)}
+    has_others = any(str(result["value"].get("start")) not in labelled for result in results)
+    if has_others or "value" in annotation or _list_objects(given) != given:
+        message = (
+            'a span here cannot be read. Give each annotation or prediction a list as "result", '
+            'and each span in it a "value" with "start", "end" and "labels".'
+        )
+        raise RefusedError.because("unreadable-line", message, file, line)
+    return regions
 
 
 def _unwrap_prodigy(records: Records, file: str | None, builder: Builder) -> Records:
@@ -154,7 +181,8 @@ def _unwrap_prodigy(records: Records, file: str | None, builder: Builder) -> Rec
         if isinstance(spans, list):
             is_rejected = row.get("answer") == "reject"
             spans = [span for span in spans if not (is_rejected or _is_rejected(span))]
-        record = {key: value for key, value in row.items() if key != "answer"}
+        # A reviewed example keeps the versions that the reviewer chose between.
+        record = {key: value for key, value in row.items() if key not in ("answer", "versions")}
         if "spans" in records.keys or row.get("answer") == "reject":
             record["spans"] = spans
         key = str(row.get("text")) if "_input_hash" in row else line, str(row.get("id"))
