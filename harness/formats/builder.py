@@ -45,6 +45,8 @@ class Builder:
         self.named = True
         self.annotated = False
         self.lists_documents = True
+        self.header: dict[str, None] = {}
+        """The names of a table's columns, or of the keys of entities, in order."""
         self.has_tagged_texts = False
         """True if the texts are answers, whose entities are still in them as inline tags."""
         self.columns = EntityColumns([], [], [], [], [], [], [], [], [])
@@ -158,6 +160,7 @@ class Builder:
             annotated=self.annotated,
             unplaced=None if is_placed.all() else entities.take(~is_placed),
             lists_documents=self.lists_documents,
+            header=tuple(self.header),
         )
 
     def check_entities(self) -> tuple[Entities, Bools]:

@@ -7,10 +7,12 @@ from itertools import chain, islice
 from typing import Any
 
 from harness.formats.options import Reading
+from harness.formats.records import Records
 from harness.formats.tags import is_tag, parse_label
-from harness.model.problems import RefusedError, suggest
+from harness.model.problems import Findings, RefusedError, suggest
 
 TAG_KEYS = ("ner_tags", "tags", "ner", "labels")
+UNREAD_FIELD = "unread-field"
 SAMPLE = 50
 """So many of a key's first filled values show what it holds."""
 
@@ -19,11 +21,15 @@ def _match_words(words: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z])({words})(?![a-z])")
 
 
-_PREDICTED = "pred(s|icted|ictions?)?|y_?hat|outputs?|responses?|completion|guess"
+_PREDICTED = (
+    "pred(s|icted|ictions?)?|y_?hat|outputs?|responses?|completions?|guess|generations?"
+    "|generated_text"
+)
 _PREDICTION = _match_words(_PREDICTED)
 _ABOUT_PREDICTION = _match_words(
     rf"(is|has|n|num|max)_({_PREDICTED})|({_PREDICTED})[_ -]"
-    "(id|uuid|by|at|on|date|dir|folder|file|filename|path|url|format|model|version|status|source)"
+    "(id|uuid|by|at|on|date|dir|folder|file|filename|path|url|format|model|version|status|source"
+    "|config|params|kwargs|settings)"
 )
 _MEASURE = re.compile(r"score|conf|prob|logit|time|count|rank")
 _SYSTEM = _match_words("sys|system|model|run|llm|hyp|hypothesis|extracted|extractions?|results?")
@@ -81,6 +87,12 @@ def holds_entity_tags(key: str, column: Iterable[Any], *, or_ids: bool = False) 
     return not is_padding and all(is_tag(item) or is_numbered_label(item) for item in items)
 
 
+def names_tags(records: Records, reading: Reading) -> bool:
+    """Whether --field chooses lists of tags, whatever else the records hold."""
+    key = find_stated(records.keys, reading)
+    return key is not None and holds_entity_tags(key, records.get(key))
+
+
 def choose_field(
     candidates: Sequence[str],
     usual: Sequence[str],
@@ -109,6 +121,13 @@ def choose_field(
         remedy = "Say which is the run with --field, or remove the others."
     message = f"{names} each hold annotations, and they differ. {remedy}"
     raise RefusedError.because("ambiguous-field", message, file, line)
+
+
+def note_unread(name: str, option: str, file: str | None, findings: Findings) -> None:
+    """Note a field that may be the run's, or mere metadata. Only the gold can tell which."""
+    message = f"{name} is not read. If it holds the run, choose it with {option}."
+    if all(problem.message != message for problem in findings.problems):
+        findings.note(UNREAD_FIELD, message, file)
 
 
 def find_stated(known: Collection[str], reading: Reading) -> str | None:

@@ -100,7 +100,7 @@ class Reading(NamedTuple):
     gold_width: int | None = None
     """How many columns CoNLL gold has. A task's columns fit only a run that has as many."""
     gold_header: tuple[str, ...] = ()
-    """The names of those columns, which show the ones that a run has added."""
+    """The names of the gold's columns, in a table too, which show the ones that a run has added."""
     gold_format: str | None = None
 
     def for_gold(self) -> "Reading":

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from operator import eq
 from typing import Any
 
+from harness.formats.builder import Builder
 from harness.formats.fields import (
     choose_field,
     find_rivals,
@@ -12,6 +14,7 @@ from harness.formats.fields import (
     names_gold,
     names_predictions,
     names_system,
+    note_unread,
 )
 from harness.formats.options import Reading
 from harness.model.problems import RefusedError
@@ -22,6 +25,9 @@ Columns = Mapping[str, Sequence[Any]]
 
 _CONCEPTS = re.compile("code|cui|concept")
 _FINER_TYPE = re.compile("sub_?(type|label)|^fine")
+_LIKE_TYPE = re.compile(r"(?!True|False)([^\W\d][\w ./&-]{0,60})?")
+_ID = re.compile("^mark$|(^|_)id$")
+_MOST_TYPES = 200
 _OTHER_UNIT = re.compile("tok|word|byte|utf|sent|line|para|sec|page|context|chunk|window|orig")
 
 
@@ -63,6 +69,32 @@ def assign_roles(
     if not (reading.is_gold or is_settled):
         _check_offsets(spare, roles, get_column, file, line)
     return roles
+
+
+def note_spare_types(
+    present: Sequence[str],
+    get_column: Callable[[str], Sequence[Any]],
+    names: Names,
+    type_column: Sequence[Any],
+    file: str | None,
+    builder: Builder,
+) -> None:
+    """Note each further column of a run that sorts its entities in another way than their types.
+
+    A column that the gold has too is metadata.
+    """
+    reading = builder.reading
+    known = {*chain(*names.values()), *reading.gold_header}
+    builder.header |= dict.fromkeys(present)
+    for name in present if reading.is_run and not reading.field else ():
+        if name in known or names_gold(name) or _FINER_TYPE.search(name) or _ID.search(name):
+            continue
+        cells = list(map(str, get_column(name)))
+        values = set(cells)
+        if 1 < len(values) <= _MOST_TYPES and all(map(_LIKE_TYPE.fullmatch, values)):
+            pairs = set(zip(map(str, type_column), cells, strict=True))
+            if not len(pairs) == len(values) == len(dict(pairs)):
+                note_unread(f'"{name[:40]}"', "--field", file, builder.findings)
 
 
 def _keep_like_concepts(own: Columns, others: Columns) -> Columns:

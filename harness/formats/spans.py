@@ -10,7 +10,7 @@ from harness.formats.builder import Builder, EntityColumns
 from harness.formats.codes import NO_CODES, split_codes
 from harness.formats.options import MAX_FRAGMENTS, MAX_OFFSET
 from harness.formats.records import Records
-from harness.formats.roles import assign_roles
+from harness.formats.roles import assign_roles, note_spare_types
 from harness.model.problems import Findings, RefusedError
 from harness.model.records import Entity, Fragment
 
@@ -135,6 +135,7 @@ class _SpanTable:
         present, line = sorted(self._keys), spans.lines[0] or None
         self.roles = assign_roles(present, self._get, KEYS, builder.reading, file, line)
         self.roles["type"] += self.roles["type or quote"]
+        note_spare_types(present, self._get, KEYS, self.pick("type"), file, builder)
 
     def pick(self, role: str) -> list[Any]:
         """For each entity, the value of the first of a role's keys that it has."""

@@ -13,6 +13,7 @@ from harness.model.arrays import Ints
 from harness.model.corpus import Corpus, Unit
 from harness.model.problems import Findings, Problem, RefusedError, Severity
 from harness.validation.coverage import Coverage, measure_coverage
+from harness.validation.gold_copy import check_gold_copy
 from harness.validation.moving import give_texts, list_covered, move_to_gold
 from harness.validation.offsets import ABOUT_EDGES, check_gold_offsets, check_run_offsets
 from harness.validation.pairing import pair_documents
@@ -139,6 +140,7 @@ class CheckedGold:
         findings.refuse_on_error()
         report_unplaced(placed, findings)
         gold, placed = self._keep_scored(gold), self._keep_scored(placed)
+        check_gold_copy(gold, placed, findings)
         return replace(located, gold=gold, run=placed, problems=findings.problems + self.problems)
 
     def repair(self, run: Corpus) -> "Repair":

@@ -87,6 +87,8 @@ def test_a_sentences_other_lists_are_no_second_run(count):
         ("choices", [{"message": {"content": ANSWER}}]),
         ("answer", "[('Velm', 'LOC')]"),
         ("system", []),
+        ("samples", [ANSWER]),
+        ("generated_text", "Velm: LOC"),
         ("chunks", [[0, 11, "LOC"]]),
         ("mine", [[0, 11, "place"]]),
     ],
@@ -105,6 +107,7 @@ def test_a_second_list_of_entities_is_told_by_what_it_holds(count, key, value):
         {"meta": {"authors": [{"name": "X", "type": "person"}]}},
         {"title": "<i>E. coli</i>", "comments": [{"body": "See [this](https://example.org)."}]},
         {"data": "x", "annotations": "v1"},
+        {"generation_config": {"seed": 1}, "generated_at": "noon"},
         {"types": ["LOC", "PER"], "counts": {"LOC": 1}, "prompt": f"Answer as {ANSWER}"},
         {"messages": [{"role": "user", "content": f"Answer as {ANSWER}"}]},
     ],
@@ -226,3 +229,66 @@ def test_a_cell_of_concepts_is_the_same_in_every_format(write, cell, concepts):
     }
     folder = write(files)
     assert {harness.read(folder / file)[0].entities[0].concepts for file in files} == {concepts}
+
+
+@pytest.mark.parametrize(("mine", "counts"), [("OOOO", (0, 0, 2)), ("BOOO", (0, 1, 2))])
+def test_a_conll_column_without_types_does_not_give_way_to_the_gold(count, mine, counts):
+    gold, run = to_columns(WORDS, TAGS), to_columns(WORDS, mine, TAGS)
+    with pytest.raises(RefusedError, match="column 2 is not read"):
+        count(gold, run)
+    assert count(gold, run, tag_columns=2) == counts
+    assert count(gold, run, tag_columns=3) == count(run, run) == PERFECT
+
+
+def test_a_blind_sets_column_of_o_is_no_second_run(count):
+    assert count(to_columns(WORDS, TAGS), to_columns(WORDS, "OOOO", MINE)) == MINE_COUNTS
+
+
+THREE = [*SPANS, {"start": 5, "end": 11, "label": "LOC"}]
+
+
+def as_table(spans):
+    rows = [{"filename": "a"} | span for span in spans]
+    return to_columns(*([name, *(row[name] for row in rows)] for name in rows[0]))
+
+
+def as_record(spans):
+    return DOCUMENT | {"entities": spans}
+
+
+def add_key(spans, key, values):
+    return [span | {key: value} for span, value in zip(spans, values, strict=True)]
+
+
+@pytest.mark.parametrize("spell", [as_table, as_record])
+def test_a_column_of_unknown_types_does_not_give_way_to_the_gold(count, spell):
+    gold, both = as_record(THREE), add_key(THREE, "bert", ["place", "place", "person"])
+    with pytest.raises(RefusedError, match='"bert" is not read'):
+        count(gold, spell(both))
+    assert count(gold, spell(both), field="bert", type_map="place=LOC,person=PER") == (1, 2, 2)
+    assert count(gold, spell(both), field="label") == count(spell(both), spell(both)) == (3, 0, 0)
+
+
+@pytest.mark.parametrize("spell", [as_table, as_record])
+def test_a_column_of_words_is_metadata_beside_a_run_of_its_own(count, spell):
+    gold, run = as_record(THREE), add_key(THREE, "section", ["title", "title", "body"])
+    assert count(gold, spell(add_key(run, "label", ["LOC"] * 3))) == (2, 1, 1)
+    assert count(gold, spell(add_key(THREE, "long_name", ["place", "person", "place"]))) == (
+        3,
+        0,
+        0,
+    )
+
+
+def test_tags_beside_entities_must_repeat_them(count):
+    assert count(DOCUMENT, DOCUMENT | SENTENCE) == PERFECT
+    both = DOCUMENT | SENTENCE | {"ner_tags": MINE}
+    with pytest.raises(RefusedError, match='"entities" and "ner_tags"'):
+        count(DOCUMENT, both)
+    assert (
+        count(DOCUMENT, both, field="ner_tags")
+        == count(both, both, field="ner_tags")
+        == MINE_COUNTS
+    )
+    assert count(DOCUMENT, both, field="entities") == PERFECT
+    assert harness.score([DOCUMENT], [both], field="ner_tags")["exact"].overall[:3] == MINE_COUNTS

@@ -23,7 +23,7 @@ from harness.formats.conll.layout import (
     refuse_empty,
 )
 from harness.formats.conll.scan import Columns, Marker, Scanner
-from harness.formats.fields import check_field, is_numbered_label
+from harness.formats.fields import check_field, is_numbered_label, note_unread
 from harness.formats.options import Reading, Scheme
 from harness.formats.tags import UNTYPED, Chunks, decode_tags, parse_label
 from harness.model.arrays import Bools, Ints
@@ -113,7 +113,7 @@ def scan_file(
     if not len(columns.line):
         raise refuse_empty(file)
     if not layout.is_conllu:
-        _check_tag_columns(columns, layout, file, reading, pair=pair)
+        _check_tag_columns(columns, layout, file, reading, findings, pair=pair)
     if [(marker.id, marker.token) for marker in columns.markers] == [(None, 0)]:
         columns = columns._replace(markers=[])  # One -DOCSTART- at the top parts nothing.
     return data, layout, columns
@@ -143,7 +143,7 @@ def _choose_keys(columns: Columns, file: str, reading: Reading) -> list[tuple[In
 
 
 def _check_tag_columns(
-    columns: Columns, layout: Layout, file: str, reading: Reading, *, pair: bool
+    columns: Columns, layout: Layout, file: str, reading: Reading, findings: Findings, *, pair: bool
 ) -> None:
     names = {str(id_): name for id_, name in reading.labels}
     parsed = {
@@ -190,6 +190,9 @@ def _check_tag_columns(
     ]
     if rivals:
         raise refuse_columns(file, sorted([*rivals, last]), line)
+    # A column without types is a blind set's stand-in for the gold, or a run that found nothing.
+    for column in layers if is_wider else ():
+        note_unread(f"column {column + 1}", "--tag-columns", file, findings)
     if not has_tags and len(labels) > 4:
         raise RefusedError.because(
             "no-tags",

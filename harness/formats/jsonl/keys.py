@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Set
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from harness.formats.answers import holds_entities
@@ -18,6 +18,7 @@ from harness.formats.fields import (
 from harness.formats.options import Reading
 from harness.formats.records import ID_KEYS, Records
 from harness.formats.spans import KEYS, looks_like_span
+from harness.formats.tags import parse_label
 
 TEXT_KEYS = ("text", "originaltext")
 DOCUMENT_KEYS = (*ID_KEYS, *TEXT_KEYS, "part")
@@ -30,6 +31,7 @@ _QUOTED = re.compile(r"""['"]([^'"]{1,80})['"](?=\s*[,:)\]}])""")
 # What a model is asked may show it examples of answers.
 _QUESTION = re.compile("prompt|instruction|request|schema|^(inputs?|examples)$")
 _MARKUP = re.compile(r"</?(?:[abipu]|em|strong|su[bp]|div|li|[ou]l|h\d)(?: [^<>]*)?>|\]\(https?:")
+_OPENS, _ENDS = ("B", "S", "U"), ("E", "L", "S", "U")
 _SAMPLED_ANSWERS = 200
 _DEEPEST = 4
 
@@ -52,7 +54,7 @@ def choose_keys(records: Records, file: str | None, reading: Reading) -> tuple[l
         return [stated], True
     if reading.is_gold:  # Gold is no model's answer, but its other texts may hold markup.
         columns = {k: c for k, c in columns.items() if k in _ENTITY_KEYS or str not in map(type, c)}
-    types = _list_types(records.pick(_ENTITY_KEYS)) if len(columns) > 1 else set()
+    types = set(_list_types(records.pick(_ENTITY_KEYS)) if len(columns) > 1 else ())
     filled = [key for key, column in columns.items() if _holds_annotations(key, column, types)]
     # A run that found nothing is still a run.
     others = [
@@ -62,6 +64,9 @@ def choose_keys(records: Records, file: str | None, reading: Reading) -> tuple[l
         and not (filled and reading.is_gold)
         and _could_be_run(key, column, is_alone=not filled)
     ]
+    if reading.is_run and filled:
+        spans = records.pick(filled)
+        others += [key for key in TAG_KEYS if _contradict(key, records.get(key), spans)]
     keys = [key for key in columns if key in filled or key in others]
     keys = [key for n, key in enumerate(keys) if all(columns[key] != columns[k] for k in keys[:n])]
     for index, line in enumerate(records.lines if len(keys) > 1 else ()):
@@ -88,8 +93,26 @@ def _holds_annotations(key: str, column: list[Any], types: Set[str]) -> bool:
         return True
     if isinstance(first, list) and key in _ENTITY_KEYS and not isinstance(first[0], str | int):
         return True
-    # Under their usual names, tags only repeat the entities.
+    # Under their usual names, tags mostly repeat the entities.
     return holds_run(key, column, types) or (key not in TAG_KEYS and holds_entity_tags(key, column))
+
+
+def _contradict(key: str, column: list[Any], spans: list[Any]) -> bool:
+    """Whether a key holds tags that mark other types, or other numbers of them, than the lists."""
+    if not holds_entity_tags(key, column):
+        return False
+    for tags, own in zip(column, spans, strict=True):
+        if isinstance(tags, list) and isinstance(own, list):
+            labels = [parse_label(str(tag)) for tag in ("O", *tags)]
+            tagged = [
+                label.type.casefold()
+                for before, label in pairwise(labels)
+                if label.type
+                and (label.type != before.type or label.prefix in _OPENS or before.prefix in _ENDS)
+            ]
+            if sorted(tagged) != sorted(_list_types([own])):
+                return True
+    return False
 
 
 def holds_run(key: str, column: list[Any], types: Set[str]) -> bool:
@@ -121,7 +144,7 @@ def _walk(key: str, value: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
         for name, inner in value.items():
             yield from _walk(str(name), inner, depth + 1)
     elif depth < _DEEPEST and isinstance(value, list):
-        for inner in (item for item in value[:3] if isinstance(item, dict)):
+        for inner in (item for item in value[:3] if isinstance(item, dict | str)):
             yield from _walk(key, inner, depth + 1)
 
 
@@ -133,7 +156,7 @@ def _lists_mentions(value: Any, types: Set[str]) -> bool:
     return is_printed and not types.isdisjoint(_QUOTED.findall(value.casefold()))
 
 
-def _list_types(column: list[Any]) -> set[str]:
+def _list_types(column: list[Any]) -> list[str]:
     """The types of a key's first entities, folded."""
     names: list[Any] = []
     for spans in islice(filter(None, column), SAMPLE):
@@ -142,4 +165,4 @@ def _list_types(column: list[Any]) -> set[str]:
                 names += map(span.get, KEYS["type"])
             elif isinstance(span, list | tuple):
                 names += span[2:3] or span[1:2]
-    return {name.casefold() for name in names if isinstance(name, str)}
+    return [name.casefold() for name in names if isinstance(name, str)]

@@ -11,12 +11,13 @@ from harness.files.source import Source, find_ending, split_name
 from harness.formats.answers import are_tagged, list_entities, parse_answer
 from harness.formats.builder import Builder
 from harness.formats.definition import Unread
-from harness.formats.fields import check_field
+from harness.formats.fields import check_field, names_tags
 from harness.formats.inline import holds_tags, read_tags
 from harness.formats.jsonl.exports import unwrap_export
 from harness.formats.jsonl.keys import DOCUMENT_KEYS, TEXT_KEYS, are_entities, choose_keys
 from harness.formats.options import Reading
 from harness.formats.records import BATCH, ID_KEYS, Records, read_batches
+from harness.formats.registry import find_format
 from harness.formats.spans import KEYS, Spans, add_spans, looks_like_span, report_unparsed
 from harness.model.corpus import Corpus
 from harness.model.problems import Findings, RefusedError
@@ -30,6 +31,9 @@ def read_jsonl(source: Source, files: Sequence[str], reading: Reading) -> Corpus
         try:
             reader = RecordReader(file, builder)
             for records in _load(source.read_annotations(file), file, builder.findings):
+                if not builder.ids and names_tags(records, reading):
+                    tagged = find_format("tokens").read(source, files, reading)
+                    return replace(tagged, format="tokens")
                 reader.add(records)
         except RefusedError as error:
             builder.findings.extend(error.problems)

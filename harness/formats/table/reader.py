@@ -12,6 +12,7 @@ from harness.formats.builder import Builder, EntityColumns
 from harness.formats.codes import split_codes
 from harness.formats.definition import Unread
 from harness.formats.options import MAX_FRAGMENTS, Reading
+from harness.formats.roles import note_spare_types
 from harness.formats.spans import parse_confidence
 from harness.formats.table.columns import (
     NAMES,
@@ -43,6 +44,8 @@ def read_file(text: str, file: str, builder: Builder) -> None:
     builder.annotated = True
     nothing = [""] * len(table.rows)
     cells = {role: table.columns.get(table.roles.get(role, ""), nothing) for role in NAMES}
+    get_column = table.columns.__getitem__
+    note_spare_types(list(table.columns), get_column, NAMES, cells["type"], file, builder)
     documents = _add_documents(table, cells["document"], cells["part"], file, builder)
     starts, ends = (
         convert_cells(cells["start"], _parse_number),

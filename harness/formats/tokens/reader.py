@@ -22,6 +22,7 @@ from harness.formats.fields import (
     find_stated,
     holds_entity_tags,
     names_predictions,
+    names_tags,
 )
 from harness.formats.jsonl.keys import holds_run
 from harness.formats.jsonl.reader import read_jsonl
@@ -48,6 +49,8 @@ def looks_like_tokens(lines: list[str]) -> bool:
 
 def holds_tokens(records: Records, reading: Reading) -> bool:
     """Whether records are to be read for their tags, and not for entities or answers."""
+    if names_tags(records, reading):
+        return True
     words = next(filter(None, records.pick((*_TOKEN_KEYS, "ner_tags"))), None)
     if (
         not (isinstance(words, list) and isinstance(words[0], str | int))
@@ -59,7 +62,7 @@ def holds_tokens(records: Records, reading: Reading) -> bool:
 
 def _names_entities(records: Records, reading: Reading) -> bool:
     field = "" if reading.is_gold else (reading.field or "").lower()
-    return holds_entities(field, records.get(field))
+    return holds_entities(field, records.get(field)) and not names_tags(records, reading)
 
 
 def read_tokens(source: Source, files: Sequence[str], reading: Reading) -> Corpus:
