@@ -16,6 +16,7 @@ _FENCED = re.compile(r"(?s)```(?:jsonl?)?(.*?)(?:```|\Z)", re.IGNORECASE)
 _JSON_START = re.compile(r'\{\s*["\']\w+["\']\s*:|\[\s*\]\W{0,20}\Z|\A\W*\{\s*\}')
 _ENDS_EMPTY = re.compile(r"(?:\[\s*\]|\{\s*\})[\s}`]{0,20}(?:</\w+>\s*){0,3}\Z")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]')
+_BRACKET = re.compile(r"[<\[{]")
 _FILLED_VALUE = re.compile(r"""[:\[]\s*["'\d]""")
 _PLACEHOLDER = re.compile(r"""["'](?:\.\.\.|…|<[\w ]+>)["']""")
 # Around JSON these can be no types, so more names count than among inline tags, in any place.
@@ -62,6 +63,7 @@ def holds_entities(key: str, column: Iterable[Any], depth: int = 0) -> bool:
 
 def are_tagged(answers: Sequence[str]) -> bool:
     """Whether a run's answers are copies of the texts with inline tags, and not JSON."""
+    answers = list(filter(_BRACKET.search, answers))  # Plain words show neither kind.
     sample = answers[:: len(answers) // _SAMPLED_ANSWERS + 1]
     tagged = like_json = 0
     for answer in sample:

@@ -170,3 +170,19 @@ def test_an_answer_is_the_same_in_a_file_of_its_own(write, answer):
 def test_records_without_ids_are_no_answer_whatever_the_files_ending(write, file, record):
     path = write({file: f"{json.dumps(record)}\n" * 2}) / file
     assert score(path) == (2, 0, 4, 0)
+
+
+@pytest.mark.parametrize("failed", ["Sorry.", "<error>Sorry.</error>"])
+@pytest.mark.parametrize("ending", [".txt", ".json"])
+def test_one_files_apology_does_not_make_the_other_answers_inline(write, ending, failed):
+    answers = {"a": failed, "b": f"[{K}]", "c": f"[{K}]"}
+    files = {
+        id_ + ending: answer if ending == ".txt" else json.dumps({"id": id_, "output": answer})
+        for id_, answer in answers.items()
+    }
+    assert score(write(files)) == (1, 0, 5, 1)
+
+
+def test_one_list_among_many_plain_answers_is_found():
+    run = dict.fromkeys(["a", *map(str, range(400))], "None.")
+    assert score({"other": "None.", "b": f"[{K}]"} | run)[:3] == (1, 0, 5)

@@ -88,6 +88,7 @@ def test_a_sentences_other_lists_are_no_second_run(count):
         ("answer", "[('Velm', 'LOC')]"),
         ("system", []),
         ("samples", [ANSWER]),
+        ("answer", "[LOC Velm] floods near Kell"),
         ("generated_text", "Velm: LOC"),
         ("chunks", [[0, 11, "LOC"]]),
         ("mine", [[0, 11, "place"]]),

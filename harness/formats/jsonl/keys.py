@@ -79,7 +79,7 @@ def _could_be_run(key: str, column: list[Any], *, is_alone: bool) -> bool:
     """Whether a key that holds no entities is named as if it should."""
     if key == _ENTITY_KEYS[0]:
         return is_alone or [] in column
-    if names_predictions(key):
+    if names_predictions(key) or key == "answer":
         return any(isinstance(value, list | str | dict) for value in column)
     if names_system(key) and not any(column):
         return [] in column or {} in column

@@ -25,11 +25,14 @@ from harness.model.problems import Findings, RefusedError
 _SHAPE = 'Write one object per line: {"id": ..., "text": ..., "entities": [...]}.'
 
 
-def read_jsonl(source: Source, files: Sequence[str], reading: Reading) -> Corpus:
+def read_jsonl(
+    source: Source, files: Sequence[str], reading: Reading, is_tagged: bool | None = None
+) -> Corpus:
+    """`is_tagged` says whether the answers have inline tags. Without it, they show that."""
     builder = Builder(reading)
-    for file in files:
+    readers = [RecordReader(file, builder, is_tagged) for file in files]
+    for file, reader in zip(files, readers, strict=True):
         try:
-            reader = RecordReader(file, builder)
             for records in _load(source.read_annotations(file), file, builder.findings):
                 if not builder.ids and names_tags(records, reading):
                     tagged = find_format("tokens").read(source, files, reading)
@@ -37,6 +40,11 @@ def read_jsonl(source: Source, files: Sequence[str], reading: Reading) -> Corpus
                 reader.add(records)
         except RefusedError as error:
             builder.findings.extend(error.problems)
+    if {reader.is_tagged for reader in readers} >= {True, False}:
+        # All of a run's answers are of one kind, which a file with one apology does not show.
+        answers = [answer for reader in readers for answer in reader.first_answers]
+        is_tagged = all(isinstance(one, str) for one in answers) and are_tagged(answers)
+        return read_jsonl(source, files, reading, is_tagged)
     return build_corpus(builder, source.name)
 
 
@@ -55,9 +63,7 @@ def build_corpus(builder: Builder, name: str) -> Corpus:
 def _load(text: str, file: str, findings: Findings) -> Iterable[Records]:
     """A file holds documents, or is named after one and holds a language model's answer."""
     if find_ending(file) in (".txt", ".json") and _is_answer(text, file):
-        # The fence keeps prose from being taken for a copy of the text without inline tags.
-        answer = f"{text}\n```json"
-        return [Records.gather([{"id": split_name(file)[1], "entities": answer}], [1])]
+        return [Records.gather([{"id": split_name(file)[1], "entities": text}], [1])]
     # An annotation tool's export is read whole, as its records are compared with each other.
     could_be_export = re.search(r'"(data|answer)"\s*:', text[: 2**16])
     return read_batches(text, file, findings, len(text) if could_be_export else BATCH)
@@ -92,11 +98,13 @@ def _begins_with_record(text: str) -> bool:
 class RecordReader:
     """Adds one file's documents. Without ids they are known by their order and their texts."""
 
-    def __init__(self, file: str | None, builder: Builder) -> None:
+    def __init__(self, file: str | None, builder: Builder, is_tagged: bool | None = None) -> None:
         self._file, self._builder = file, builder
         self._keys: list[str] = []
         self._is_chosen = False
-        self._is_tagged: bool | None = None
+        self.is_tagged = is_tagged
+        self.first_answers: list[Any] = []
+        """The values that `is_tagged` was told from."""
 
     def add(self, records: Records) -> list[Any]:
         """Returns the file's own object for each entity that was added."""
@@ -114,7 +122,7 @@ class RecordReader:
         else:
             spans = self._add_documents(records)
         # Where every list is empty, --field may name a key that their entities would have.
-        is_empty = self._keys and not (spans.items or self._is_tagged)
+        is_empty = self._keys and not (spans.items or self.is_tagged)
         if builder.reading.field and not (export or self._is_chosen or is_empty):
             keys = {str(key).lower() for s in spans.items if isinstance(s, dict) for key in s}
             keys |= set(records.keys) - set(DOCUMENT_KEYS if self._keys else ())
@@ -127,10 +135,11 @@ class RecordReader:
             self._keys, self._is_chosen = choose_keys(records, file, builder.reading)
         values, texts = records.pick(self._keys), records.pick(TEXT_KEYS)
         is_answer = [isinstance(value, str) for value in values]
-        if self._is_tagged is None and any(values):
+        if self.is_tagged is None and any(values):
+            self.first_answers = list(filter(None, values))
             are_answers = all(isinstance(value, str | None) for value in values)
-            self._is_tagged = are_answers and are_tagged([value or "" for value in values])
-        if self._is_tagged:
+            self.is_tagged = are_answers and are_tagged([value or "" for value in values])
+        if self.is_tagged:
             builder.annotated = builder.has_tagged_texts = True
             texts = [value if isinstance(value, str) else "" for value in values]
         ids = records.pick(ID_KEYS)
@@ -139,7 +148,7 @@ class RecordReader:
         documents = builder.add_documents(
             names, _list_parts(records, file), file, records.lines, texts
         )
-        if self._is_tagged:
+        if self.is_tagged:
             return Spans([], [], [])
         lists = _list_spans(records, self._keys, file, builder)
         sizes = list(map(len, lists))
