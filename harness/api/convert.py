@@ -77,7 +77,7 @@ def convert(
     destination, reading = Path(path), parse_reading(**stated)
     to = _choose_format(to, destination, layers, no_texts=no_texts)
     writing = Writing(not no_texts, reading.scheme, layers)
-    if to in ("conll", "tokens"):
+    if find_format(to).holds_tags:
         reading = reading._replace(scheme=None)
     inputs = Inputs(gold, reading, **where)
     if where.get("part") and not inputs.is_named:
@@ -98,7 +98,7 @@ def convert(
         given = _read_alone(source, reading)
         corpus, problems = _check_alone(given, to, reading, as_is=as_is)
     findings = Findings(problems)
-    if corpus.tokens is not None and to not in ("conll", "tokens"):
+    if corpus.tokens is not None and not find_format(to).holds_tags:
         _note_made_texts(corpus, findings)
     if file:
         _report_unread(Source(file, reading.encoding), reading, findings)
@@ -116,12 +116,10 @@ def _choose_format(to: str | None, destination: Path, layers: int, *, no_texts: 
         raise HarnessError(
             f"the name {destination.name} tells no format. Give --to one of {names}."
         )
-    if layers != 1 and (to != "conll" or layers < 1):
+    if layers != 1 and (not find_format(to).holds_layers or layers < 1):
         raise HarnessError("--layers is a number of tag columns, from 1, and is for CoNLL alone.")
-    if no_texts and to not in ("brat", "ccks", "jsonl", "table"):
-        raise HarnessError(
-            f"{find_format(to).name} cannot do without its texts. Leave out --no-texts."
-        )
+    if no_texts and find_format(to).needs_texts:
+        raise HarnessError(f"{to} cannot do without its texts. Leave out --no-texts.")
     return to
 
 

@@ -24,7 +24,7 @@ from harness.render.report import Report
 from harness.render.tables.sheet import Sheet, to_csv
 from harness.render.tables.validation import list_moves, tabulate_checks, tabulate_repair
 from harness.scoring.result import SCHEMA
-from harness.tasks.gold import Gold
+from harness.scoring.scorer import Scorer
 from harness.validation.checked_run import CheckedRun
 from harness.validation.placement import CheckedGold
 
@@ -106,7 +106,12 @@ def validate(
     where, keywords = split_keywords(options, GoldOptions, ReadingOptions)
     inputs = Inputs(gold, parse_reading(**keywords), **where)
     found, given = inputs.pair(run)
-    checker = _Checker(found, found.check(), inputs.reading_of(given), ignore_types)
+    checked, rules = found.check(), found.complete_rules()
+    # Only scoring can tell whether the run's codes are of the gold's kind.
+    checks_codes = rules.concepts and checked.gold.entities.concepts
+    scorer = Scorer(checked, rules, workspace=found.workspace.root) if checks_codes else None
+    untyped = ignore_types or bool(rules.ignore_types)
+    checker = _Checker(checked, scorer, inputs.reading_of(given), untyped)
     if fix is not None:
         for place in Path(fix), _name_moves(Path(fix)):
             check_destination(place, inputs=inputs.list_paths(found, run), force=force)
@@ -121,21 +126,22 @@ def validate(
 
 
 class _Checker(NamedTuple):
-    gold: Gold
     checked: CheckedGold
+    scorer: Scorer | None
     reading: Reading
     ignore_types: bool
 
     def check(self, run: Corpus | Path, name: str) -> tuple[Corpus | None, CheckedRun]:
         """The run as it was read, if it could be, and what was found in it."""
-        corpus, rules = None, self.gold.complete_rules()
+        corpus, reading = None, self.reading
         try:
-            corpus = self.checked.read(run, self.reading) if isinstance(run, Path) else run
-            untyped = self.ignore_types or bool(rules.ignore_types)
-            placement = self.checked.place(corpus, self.reading, narrow=True, ignore_types=untyped)
-            if rules.concepts and self.checked.gold.entities.concepts:
-                # Only scoring can tell whether the run's codes are of the gold's kind.
-                self.gold.make_scorer().score(corpus, self.reading, narrow=True)
+            corpus = self.checked.read(run, reading) if isinstance(run, Path) else run
+            if self.scorer:
+                placement = self.scorer.score(corpus, reading, narrow=True).placement
+            else:
+                placement = self.checked.place(
+                    corpus, reading, narrow=True, ignore_types=self.ignore_types
+                )
         except RefusedError as error:
             return corpus, CheckedRun.from_refusal(name, corpus, error)
         return corpus, CheckedRun.from_placement(name, corpus, placement)

@@ -203,4 +203,5 @@ FORMAT = Format(
     holds_concepts=True,
     list_unread=_list_unread,
     patch=_patch,
+    needs_texts=False,
 )

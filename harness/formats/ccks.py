@@ -176,4 +176,5 @@ FORMAT = Format(
     read=read_each(_read_file),
     writers={"": _write_folder, ".csv": _write_rows},
     patch=_patch,
+    needs_texts=False,
 )

@@ -44,6 +44,12 @@ class Format:
     """If false, the draft reports every concept as lost."""
     holds_unplaced: bool = False
     """If false, the draft reports every unplaced entity as left out."""
+    holds_tags: bool = False
+    """If true, it has tokens with tags, in a scheme, and no text of its own."""
+    holds_layers: bool = False
+    """If false, --layers is refused."""
+    needs_texts: bool = True
+    """If true, --no-texts is refused."""
     has_fields: bool = False
     """If false, its files have no lists or columns to choose from, and --field is refused."""
     can_append: bool = False

@@ -24,4 +24,6 @@ FORMAT = Format(
     writers={".conll": write_conll, ".tsv": write_conll},
     can_append=True,
     list_unread=_list_unread,
+    holds_tags=True,
+    holds_layers=True,
 )

@@ -24,4 +24,5 @@ FORMAT = Format(
     can_append=True,
     list_unread=list_unread,
     patch=patch_jsonl,
+    needs_texts=False,
 )

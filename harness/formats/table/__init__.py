@@ -19,4 +19,5 @@ FORMAT = Format(
     can_append=True,
     list_unread=list_unread,
     patch=patch_table,
+    needs_texts=False,
 )

@@ -13,4 +13,5 @@ FORMAT = Format(
     writers={".jsonl": write_lines, ".parquet": write_parquet},
     can_append=True,
     list_unread=list_unread,
+    holds_tags=True,
 )
