@@ -104,6 +104,8 @@ def _detect(source: Source, file: str, reading: Reading) -> str | None:
 
         # A language model's JSON may stand after any words, or between tags.
         name = name if are_tagged([head]) else "jsonl"
+    if name == "inline" and ending in (".jsonl", ".ndjson"):
+        return "jsonl"  # Its reader names the line that is no JSON.
     if name:
         return name
     if reading.tag_columns and source.lone and not reading.where_fitting:

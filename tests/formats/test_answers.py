@@ -186,3 +186,9 @@ def test_one_files_apology_does_not_make_the_other_answers_inline(write, ending,
 def test_one_list_among_many_plain_answers_is_found():
     run = dict.fromkeys(["a", *map(str, range(400))], "None.")
     assert score({"other": "None.", "b": f"[{K}]"} | run)[:3] == (1, 0, 5)
+
+
+def test_a_stray_line_above_inline_answers_is_named(write):
+    lines = "// my run\n" + json.dumps({"id": "a", "text": "<PER>Ann</PER>"})
+    with pytest.raises(harness.RefusedError, match=r"run\.jsonl:1: this is not a JSON object"):
+        score(write({"run.jsonl": lines}) / "run.jsonl")
