@@ -151,3 +151,15 @@ def test_real_run_scores_as_the_original_after_the_fix(cli, shared):
     assert "UTF-8 bytes" in cli("score", "run.zip", "--gold", gold).stderr
     assert cli("validate", "run.zip", "--gold", gold, "--fix", "fixed.zip").exit_code == 0
     assert dict(harness.score(gold, "fixed.zip")) == dict(harness.score(gold, run))
+
+
+@pytest.mark.parametrize(("code", "found"), [("C0010200", []), ("12.5", ["foreign-concepts"])])
+def test_a_concept_track_checks_the_kind_of_a_runs_codes(write, code, found):
+    table = "filename,label,start,end,code\nd,X,4,14,{}\n"
+    task = 'format = 1\ntitle = "t"\n[splits.test]\npath = "test"\n[tracks.link]\nconcepts = true\n'
+    files = {"task.toml": task, "test/d.txt": TEXT, "test/all.csv": table.format("C0850149")}
+    folder = write({f"gold/t/{k}": v for k, v in files.items()} | {"run.csv": table.format(code)})
+    gold = harness.load_task("t", workspace=folder, track="link")
+    assert [
+        problem.code for problem in harness.validate(gold, folder / "run.csv").problems
+    ] == found
