@@ -151,7 +151,7 @@ def _find_places(text: SearchableText, needed: dict[str, int]) -> dict[str, list
         starts, ends = text.find_folded(quote)
         return _keep_whole_words(text.text, zip(starts.tolist(), ends.tolist(), strict=True))
 
-    text.search(needed, folded=False)
+    text.search(needed, folded=False, joins=_is_letter)
     places = {quote: find_spelled(quote) for quote in needed}
     tried: set[str] = set()
     # A longer mention that is found by folding can take the places of a shorter one.
@@ -199,6 +199,11 @@ def _keep_whole_words(text: str, places: Iterable[Fragment]) -> list[Fragment]:
 def _is_inside_word(text: str, offset: int) -> bool:
     """Never so in a script without spaces."""
     return 0 < offset < len(text) and _joins(text[offset - 1]) and _joins(text[offset])
+
+
+def _is_letter(character: str) -> bool:
+    """As `_joins`, but for marks: a mention may end before its last letter's accent."""
+    return character.isalnum() and _joins(character)
 
 
 @lru_cache(maxsize=2**14)

@@ -28,14 +28,25 @@ class SearchableText:
         self._spelled: dict[str, list[int]] = {}
         self._folded: dict[str, list[int]] = {}
 
-    def search(self, quotes: Iterable[str], *, folded: bool) -> None:
-        """Look for many quotes at once. On a long text this is far faster than one by one."""
+    def search(
+        self, quotes: Iterable[str], *, folded: bool, joins: Callable[[str], bool] | None = None
+    ) -> None:
+        """Look for many quotes at once. On a long text this is far faster than one by one.
+
+        With `joins`, a spelled quote need not be found where it begins or ends between two
+        characters for which that holds.
+        """
         if folded:
             self._folded |= _find_all(
                 self.folded_text, set(map(fold, quotes)) - self._folded.keys()
             )
         else:
-            self._spelled |= _find_all(self.text, set(quotes) - self._spelled.keys())
+            wanted, is_edge = set(quotes) - self._spelled.keys(), None
+            if joins and len(wanted) >= _MANY_STRINGS:
+                # For each character, and for none before and after the text.
+                is_joined = np.diff(self.count_units(joins), prepend=0, append=0) > 0
+                is_edge = ~(is_joined[:-1] & is_joined[1:])
+            self._spelled |= _find_all(self.text, wanted, is_edge)
 
     def find_spelled(self, quote: str) -> list[int]:
         """Every start of a quote just as it is spelled, ascending."""
@@ -96,17 +107,21 @@ def _find_one(text: str, wanted: str) -> list[int]:
     return starts
 
 
-def _find_all(text: str, wanted: Collection[str]) -> dict[str, list[int]]:
+def _find_all(
+    text: str, wanted: Collection[str], is_edge: Bools | None = None
+) -> dict[str, list[int]]:
     """Every start of each string, in a time that hardly grows with the number of strings.
 
     All offsets are read on together, one character at a time. An offset drops out once the hash
-    of what was read from it is not that of any string's beginning.
+    of what was read from it is not that of any string's beginning. `is_edge` tells the offsets at
+    which a string is worth finding.
     """
     found: dict[str, list[int]] = {string: [] for string in wanted}
     left = sorted(filter(None, wanted), key=len, reverse=True)
     if len(left) >= _MANY_STRINGS:
-        codes, starts = to_code_points(text), np.arange(len(text))
-        ours, theirs = np.zeros(len(text), np.uint64), np.zeros(len(left), np.uint64)
+        is_edge = np.ones(len(text) + 1, bool) if is_edge is None else is_edge
+        codes, starts = to_code_points(text), is_edge[:-1].nonzero()[0]
+        ours, theirs = np.zeros(len(starts), np.uint64), np.zeros(len(left), np.uint64)
         for size in count(1):
             fitting = starts.searchsorted(len(text) - size, "right")
             starts = starts[:fitting]
@@ -114,7 +129,8 @@ def _find_all(text: str, wanted: Collection[str]) -> dict[str, list[int]]:
             theirs = (theirs + to_code_points("".join([s[size - 1] for s in left]))) * _MIXER
             while left and len(left[-1]) == size:
                 left.pop()
-            for at in starts[_may_be_among(ours, theirs[len(left) :])].tolist():
+            may_match = _may_be_among(ours, theirs[len(left) :]) & is_edge[starts + size]
+            for at in starts[may_match].tolist():
                 if (piece := text[at : at + size]) in found:
                     found[piece].append(at)
             theirs = theirs[: len(left)]

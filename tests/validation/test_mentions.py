@@ -140,3 +140,15 @@ def test_searching_for_many_quotes_finds_what_searching_for_each_does(monkeypatc
     for quote in quotes:
         starts = [at for at in range(len(text)) if quote and text.startswith(quote, at)]
         assert together.find_spelled(quote) == starts
+
+
+def test_many_mentions_are_placed_as_few_are(monkeypatch):
+    rng = random.Random(1)
+    text = "".join(rng.choices("ab1 -\u0301\u093e肺", k=3000))
+    starts = rng.sample(range(2990), 600)
+    quotes = {text[at : at + rng.randint(1, 8)].strip() for at in starts} - {""}
+    answer = json.dumps({"X": sorted(quotes)})
+    assert len(quotes) > searching._MANY_STRINGS
+    together = harness.place(text, answer)
+    monkeypatch.setattr(searching, "_MANY_STRINGS", 10**6)
+    assert together == harness.place(text, answer)
