@@ -39,6 +39,7 @@ _ATTRIBUTE = re.compile(rf" ([\w:-]+)=({_VALUE})")
 _ESCAPED_TAG = re.compile(rf"(?<!\\)(?P<escapes>\\*+)(?P<tag>{_ANGLED}|\]{_LINK})")
 # Each branch begins with a character of its own, which lets the search skip the plain text.
 _TAG_OR_BRACKET = re.compile(rf"{_ANGLED}|\](?:{_LINK})?|\[")
+_PLAIN_PAIR = re.compile(rf"<({_NAME})>([^<\s][^<]*+)(?<!\s)</\1>")
 _REASONING_TAGS = ("think", "thinking", "reasoning")
 _REASONING = re.compile(rf"(?s)(?:\s*<({'|'.join(_REASONING_TAGS)})>.*?(?:</\1>|\Z))+")
 # Where the opening tag is part of the prompt, the answer has only the closing one. The other
@@ -51,7 +52,7 @@ _BREAK = re.compile(r"\n|:\s")
 # An answer that was saved from a terminal may hold its colour codes.
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Models put these around a whole answer.
-_WRAPPERS = ("answer", "output", "response", "text")
+_WRAPPERS = frozenset(("answer", "output", "response", "text"))
 _QUOTED_AFTER_TAG = 30
 
 
@@ -74,7 +75,14 @@ def holds_tags(text: str) -> bool:
     """Whether a text has an entity between two tags."""
     if "</" not in text and "](" not in text:
         return False
-    pairs, _, _ = _pair_tags(text, measure_reasoning(text))
+    start = measure_reasoning(text)
+    if (
+        "\\" not in text
+        and (plain := _PLAIN_PAIR.search(text, start))
+        and plain[1] not in _WRAPPERS
+    ):
+        return True
+    pairs, _, _ = _pair_tags(text, start)
     return any(type_ not in _WRAPPERS for (_, _, type_), _ in pairs)
 
 
@@ -132,6 +140,8 @@ def _strip(tagged: str, is_run: bool) -> tuple[str, list[_Found]]:
     if "<" not in tagged and "](" not in tagged:
         return tagged, []
     reasoning = measure_reasoning(tagged) if is_run else 0
+    if not reasoning and (plain := _strip_plain(tagged)):
+        return plain
     pairs, single, cuts = _pair_tags(tagged, reasoning)
     cuts += chain.from_iterable(pairs)
     if is_run:
@@ -162,6 +172,23 @@ def _strip(tagged: str, is_run: bool) -> tuple[str, list[_Found]]:
             if (at := offsets[start]) < text_end or type_ not in _END_OF_SEQUENCE:
                 found.append((type_, at, at, start, tagged[start : end + _QUOTED_AFTER_TAG]))
     return text, [one for one in found if one[0] not in _WRAPPERS]
+
+
+def _strip_plain(tagged: str) -> tuple[str, list[_Found]] | None:
+    """As `_strip`, and faster, for the usual text whose tags are all unnested pairs."""
+    pieces = _PLAIN_PAIR.split(tagged)
+    types = pieces[1::3]
+    del pieces[1::3]
+    text = "".join(pieces)
+    if "<" in text or "](" in tagged or "\\" in text or not _WRAPPERS.isdisjoint(types):
+        return None
+    found, end, removed = [], 0, 0
+    for type_, before, words in zip(types, pieces[::2], pieces[1::2], strict=False):
+        start = end + len(before)
+        end = start + len(words)
+        found.append((type_, start, end, start + removed, words))
+        removed += 2 * len(type_) + len("<></>")
+    return text, found
 
 
 def _join_mismatched(tagged: str, single: list[_Tag]) -> Iterator[_Tag]:

@@ -56,4 +56,4 @@ def make_converter(text: str, measure: Measure) -> Callable[[int], int]:
         if more := measure(match[0]) - 1:
             excess.append(excess[-1] + more)
             ends.append(match.end() + excess[-1])
-    return lambda offset: offset - excess[bisect_right(ends, offset)]
+    return (lambda offset: offset - excess[bisect_right(ends, offset)]) if ends else int

@@ -117,9 +117,9 @@ def _scan(
     The pattern passes over the other rows, which are nearly all, without returning to Python.
     """
     cell, before = r"[^\t\n]*+", column or 0
-    unannotated = "" if column is None else rf"(?:{cell}\t){{{before + 1}}}_(?![^\t\n])"
+    unannotated = "" if column is None else rf"{cell}\t" * (before + 1) + r"_(?![^\t\n])"
     lines = re.compile(
-        rf"\n(?!\d++-[\d.]++\t\d++-\d++\t{unannotated})(?:"
+        rf"\n(?![0-9]++-[0-9.]++\t[0-9]++-[0-9]++\t{unannotated})(?:"
         rf"\d++-[\d.]++\t(?P<start>\d{{1,18}})-(?P<end>\d{{1,18}})\t(?P<token>{cell})\t"
         rf"(?P<cells>(?:{cell}\t){{{before}}}(?P<cell>[^\t\n]++)"
         rf"(?:\t{cell}){{{max(width - before - 1, 0)}}})"

@@ -2,12 +2,14 @@
 
 import json
 import random
+import re
 from dataclasses import replace
 
 import pytest
 
 import harness
 from harness import Document, Entity
+from harness.formats import inline
 from harness.validation import copies
 
 TEXT = "Zorvin eased the chest pain. The tumor, <i>E. coli</i> and p<0.05 stay.<br>Zorvin was kept."
@@ -183,3 +185,22 @@ def test_real_entities_come_back_from_lists_of_mentions(outermost, tmp_path, spe
     (tmp_path / "run.jsonl").write_text("\n".join(map(describe, outermost)))
     scores = harness.score(outermost, tmp_path / "run.jsonl")["exact"]
     assert min(scores.precision, scores.recall) >= 0.99
+
+
+def test_plain_pairs_are_read_as_any_other_tags(monkeypatch):
+    pieces = (
+        ["<A>x</A>", "<b>y z</b>"] * 4 + list("x \n\\[]>") + ["<A>", "</a>", "](A)", "](", "A)"]
+    )
+    pieces += ["<A> x</A>", "<A>x </A>", "<text>x</text>", "<think>x</think>", "<A>](A)</A>"]
+    rng = random.Random(1)
+    texts = ["".join(rng.choices(pieces, k=rng.randint(1, 6))) for _ in range(3000)]
+
+    def read():
+        return [
+            (inline.holds_tags(t), inline._strip(t, True), inline._strip(t, False)) for t in texts
+        ]
+
+    fast = read()
+    monkeypatch.setattr(inline, "_PLAIN_PAIR", re.compile("(?!)()()"))
+    monkeypatch.setattr(inline, "_strip_plain", lambda _: None)
+    assert fast == read()

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, compress, repeat
+from itertools import chain, compress, islice, repeat
 from typing import Any
 
 from harness.files.source import Source, find_ending, split_name
@@ -52,9 +52,9 @@ def build_corpus(builder: Builder, name: str) -> Corpus:
     """Records that list no entities may have them in their texts, as inline tags."""
     corpus, is_run = builder.build(name), builder.reading.is_run
     if not builder.annotated:
-        tagged = sum(holds_tags(text) for text in builder.texts if text)
-        # Some texts of a blind set may hold markup of their own.
-        builder.has_tagged_texts = tagged > 0 if is_run else 3 * tagged > len(corpus)
+        tagged = filter(holds_tags, filter(None, builder.texts))
+        # A third of a blind set's texts may hold markup of their own.
+        builder.has_tagged_texts = any(islice(tagged, 0 if is_run else len(corpus) // 3, None))
     if builder.has_tagged_texts:
         return replace(read_tags(corpus, is_run=is_run), format="inline")
     return corpus
