@@ -1,37 +1,50 @@
 """Reads records that each hold a document, and finds its entities among their keys."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, compress, repeat
+from itertools import chain, compress, islice, repeat
 from typing import Any
 
 from harness.files.source import Source, find_ending, split_name
 from harness.formats.answers import are_tagged, list_entities, parse_answer
 from harness.formats.builder import Builder
 from harness.formats.definition import Unread
-from harness.formats.fields import check_field
+from harness.formats.fields import check_field, names_tags
 from harness.formats.inline import holds_tags, read_tags
 from harness.formats.jsonl.exports import unwrap_export
 from harness.formats.jsonl.keys import DOCUMENT_KEYS, TEXT_KEYS, are_entities, choose_keys
 from harness.formats.options import Reading
 from harness.formats.records import BATCH, ID_KEYS, Records, read_batches
-from harness.formats.spans import KEYS, Spans, add_spans, report_unparsed
+from harness.formats.registry import find_format
+from harness.formats.spans import KEYS, Spans, add_spans, looks_like_span, report_unparsed
 from harness.model.corpus import Corpus
 from harness.model.problems import Findings, RefusedError
 
 _SHAPE = 'Write one object per line: {"id": ..., "text": ..., "entities": [...]}.'
 
 
-def read_jsonl(source: Source, files: Sequence[str], reading: Reading) -> Corpus:
+def read_jsonl(
+    source: Source, files: Sequence[str], reading: Reading, is_tagged: bool | None = None
+) -> Corpus:
+    """`is_tagged` says whether the answers have inline tags. Without it, they show that."""
     builder = Builder(reading)
-    for file in files:
+    readers = [RecordReader(file, builder, is_tagged) for file in files]
+    for file, reader in zip(files, readers, strict=True):
         try:
-            reader = RecordReader(file, builder)
             for records in _load(source.read_annotations(file), file, builder.findings):
+                if not builder.ids and names_tags(records, reading):
+                    tagged = find_format("tokens").read(source, files, reading)
+                    return replace(tagged, format="tokens")
                 reader.add(records)
         except RefusedError as error:
             builder.findings.extend(error.problems)
+    if {reader.is_tagged for reader in readers} >= {True, False}:
+        # All of a run's answers are of one kind, which a file with one apology does not show.
+        answers = [answer for reader in readers for answer in reader.first_answers]
+        is_tagged = all(isinstance(one, str) for one in answers) and are_tagged(answers)
+        return read_jsonl(source, files, reading, is_tagged)
     return build_corpus(builder, source.name)
 
 
@@ -39,9 +52,9 @@ def build_corpus(builder: Builder, name: str) -> Corpus:
     """Records that list no entities may have them in their texts, as inline tags."""
     corpus, is_run = builder.build(name), builder.reading.is_run
     if not builder.annotated:
-        tagged = sum(holds_tags(text) for text in builder.texts if text)
-        # Some texts of a blind set may hold markup of their own.
-        builder.has_tagged_texts = tagged > 0 if is_run else 3 * tagged > len(corpus)
+        tagged = filter(holds_tags, filter(None, builder.texts))
+        # A third of a blind set's texts may hold markup of their own.
+        builder.has_tagged_texts = any(islice(tagged, 0 if is_run else len(corpus) // 3, None))
     if builder.has_tagged_texts:
         return replace(read_tags(corpus, is_run=is_run), format="inline")
     return corpus
@@ -50,9 +63,7 @@ def build_corpus(builder: Builder, name: str) -> Corpus:
 def _load(text: str, file: str, findings: Findings) -> Iterable[Records]:
     """A file holds documents, or is named after one and holds a language model's answer."""
     if find_ending(file) in (".txt", ".json") and _is_answer(text, file):
-        # The fence keeps prose from being taken for a copy of the text without inline tags.
-        answer = f"{text}\n```json"
-        return [Records.gather([{"id": split_name(file)[1], "entities": answer}], [1])]
+        return [Records.gather([{"id": split_name(file)[1], "entities": text}], [1])]
     # An annotation tool's export is read whole, as its records are compared with each other.
     could_be_export = re.search(r'"(data|answer)"\s*:', text[: 2**16])
     return read_batches(text, file, findings, len(text) if could_be_export else BATCH)
@@ -62,24 +73,38 @@ def _is_answer(text: str, file: str) -> bool:
     """Whether a file lists no documents: it is prose, or its JSON has entities at the top."""
     if not text.lstrip().startswith(("{", "[")):
         return find_ending(file) == ".txt" or "```" in text
-    start = text[: 2**16]
-    names_documents = re.search(
-        r'(?i)"(id|doc_id|document_id|filename|originaltext|data)"\s*:', start
-    )
-    has_text_and_list = re.match(r'(?is)\W*text"\s*:.*"\s*:\s*\[', start)
-    if names_documents or has_text_and_list or len(text) > 2**20:
+    if len(text) > 2**20 or _begins_with_record(text):
         return False
     return parse_answer(text) is not None or find_ending(file) == ".txt"
+
+
+def _begins_with_record(text: str) -> bool:
+    """Whether the first object is a document, or an entity that names its document."""
+    try:
+        first, end = json.JSONDecoder().raw_decode(text, text.index("{"))
+    except (ValueError, RecursionError):
+        return bool(re.search(f'(?i)"({"|".join(ID_KEYS)})"\\s*:', text))
+    keys = {key.lower() for key in first}
+    if not (text[end:].strip() or re.match(r'(?i)\W*text"', text)):
+        keys.discard("text")  # One answer may end with a loose copy of its text.
+    lists = (own for key, own in first.items() if isinstance(own, list) and key != "concepts")
+    has_list = any(all(map(looks_like_span, own)) for own in lists)
+    if has_list or not looks_like_span(first):
+        return not keys.isdisjoint((*ID_KEYS, *TEXT_KEYS, "data"))
+    # A mention's id is its own number.
+    return not keys.isdisjoint(ID_KEYS if keys & {*KEYS["start"], "fragments"} else ID_KEYS[1:])
 
 
 class RecordReader:
     """Adds one file's documents. Without ids they are known by their order and their texts."""
 
-    def __init__(self, file: str | None, builder: Builder) -> None:
+    def __init__(self, file: str | None, builder: Builder, is_tagged: bool | None = None) -> None:
         self._file, self._builder = file, builder
         self._keys: list[str] = []
         self._is_chosen = False
-        self._is_tagged: bool | None = None
+        self.is_tagged = is_tagged
+        self.first_answers: list[Any] = []
+        """The values that `is_tagged` was told from."""
 
     def add(self, records: Records) -> list[Any]:
         """Returns the file's own object for each entity that was added."""
@@ -97,7 +122,7 @@ class RecordReader:
         else:
             spans = self._add_documents(records)
         # Where every list is empty, --field may name a key that their entities would have.
-        is_empty = self._keys and not (spans.items or self._is_tagged)
+        is_empty = self._keys and not (spans.items or self.is_tagged)
         if builder.reading.field and not (export or self._is_chosen or is_empty):
             keys = {str(key).lower() for s in spans.items if isinstance(s, dict) for key in s}
             keys |= set(records.keys) - set(DOCUMENT_KEYS if self._keys else ())
@@ -110,10 +135,11 @@ class RecordReader:
             self._keys, self._is_chosen = choose_keys(records, file, builder.reading)
         values, texts = records.pick(self._keys), records.pick(TEXT_KEYS)
         is_answer = [isinstance(value, str) for value in values]
-        if self._is_tagged is None and any(values):
+        if self.is_tagged is None and any(values):
+            self.first_answers = list(filter(None, values))
             are_answers = all(isinstance(value, str | None) for value in values)
-            self._is_tagged = are_answers and are_tagged([value or "" for value in values])
-        if self._is_tagged:
+            self.is_tagged = are_answers and are_tagged([value or "" for value in values])
+        if self.is_tagged:
             builder.annotated = builder.has_tagged_texts = True
             texts = [value if isinstance(value, str) else "" for value in values]
         ids = records.pick(ID_KEYS)
@@ -122,7 +148,7 @@ class RecordReader:
         documents = builder.add_documents(
             names, _list_parts(records, file), file, records.lines, texts
         )
-        if self._is_tagged:
+        if self.is_tagged:
             return Spans([], [], [])
         lists = _list_spans(records, self._keys, file, builder)
         sizes = list(map(len, lists))
