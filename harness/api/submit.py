@@ -90,7 +90,7 @@ def submit(
     `pattern` finds the groups `team`, `track` and `name` in each file's name. `time` is when the
     runs arrived, in UTC unless it says otherwise. `given` is "entities" or "nothing": what the
     team was handed beside the texts. A single run that is refused raises `RefusedError`; in a
-    list, it is reported and the others go on.
+    list, it is reported and the others go on. The name of a stored run enters it in a track.
     """
     reading = parse_reading(**options)
     intake = Intake(gold, reading, team=team, name=name, pattern=pattern, time=time, given=given)

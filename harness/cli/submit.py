@@ -51,7 +51,7 @@ def submit(
     """Check runs against a task's split or track, and store them for the leaderboard.
 
     The receipts show no score, so they can go back to the teams. A refused run is not stored, and
-    the others go on.
+    the others go on. A RUN may be the name of one that is stored outside the tracks.
     """
     if options["team"] is None and options["pattern"] is None:
         raise click.UsageError("Give --team NAME, or a --pattern that finds the team.")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -83,16 +84,18 @@ class Intake:
         except HarnessError as error:
             return _refuse(path, address, "unknown-track", str(error))
         store, checked = self._open(address.track)
+        send = partial(store.submit, checked, team=address.team or "", time=self._time)
         try:
-            receipt = store.submit(
-                checked,
-                path,
-                team=address.team or "",
-                name=address.name,
-                reading=self._reading,
-                given=self._given,
-                time=self._time,
-            )
+            if not path.exists() and (stored := store.find_to_copy(str(path))):
+                receipt = send(
+                    stored.path,
+                    name=address.name or stored.name,
+                    reading=stored.reading,
+                    given=self._given or stored.given,
+                    record=stored.record,
+                )
+            else:
+                receipt = send(path, name=address.name, reading=self._reading, given=self._given)
         except RefusedError as error:
             # A receipt must not show where the organiser keeps the team's file.
             problems = [

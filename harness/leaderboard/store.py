@@ -91,6 +91,21 @@ class Store:
             f"{name} is neither a path nor a stored run of {self._gold.label}. {hint}"
         )
 
+    def find_to_copy(self, name: str) -> Submission | None:
+        """The run with this name on the same split outside the tracks, or else in this store."""
+        for store in (Store(self._gold._replace(track=None)), self):
+            runs = [run for row in _find_rows(store.list_current(), name) for run in row]
+            if len(runs) > 1:
+                names = " or ".join(
+                    repr(f"{one.team}: {one.seed_name} #{one.number}") for one in runs
+                )
+                message = f"{len(runs)} stored runs are named {name}. Give {names}."
+                raise RefusedError.because("ambiguous-run", message)
+            if runs:
+                runs[0].verify()
+                return runs[0]
+        return None
+
     def list_neighbours(self) -> list["Store"]:
         """The stores of the task's tracks, and that of this split outside the tracks."""
         gold = self._gold

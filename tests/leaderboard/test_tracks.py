@@ -7,6 +7,7 @@ import pytest
 from harness import HarnessError, RefusedError, load_task
 from harness.api.rank import load_leaderboard, rank
 from harness.api.submit import submit
+from harness.leaderboard.store import Store
 
 WORDS = ["quokka", "numbat", "bilby", "dunnart"]
 TEXT = " ".join(WORDS)
@@ -269,3 +270,26 @@ def test_anonymising_all_tracks_leaves_no_named_site_unmentioned(zoo, cli):
     for output in ("latex", "csv", "markdown", "json"):
         printed = cli("leaderboard", "--task", "zoo", "--format", output).stdout
         assert "team 1" in printed and "Acme" not in printed
+
+
+def test_a_stored_run_enters_a_track_by_its_name_and_keeps_its_record(cli, zoo, write):
+    zoo()
+    write({"in/a.jsonl": annotate(3).replace("ZOO", "BEAST")})
+    outside = load_task("zoo:east")
+    submit(outside, "in/a.jsonl", team="A", name="v1.2", type_map={"BEAST": "ZOO"})
+    Path("in/b.jsonl").write_text(annotate(2))
+    Store(outside).submit(outside.check(), Path("in/b.jsonl"), team="B", record={"seed": 0})
+    for name, team in (("v1.2", "A"), ("b", "B")):
+        assert cli("submit", name, "--task", "zoo", "--track", "e", "--team", team).exit_code == 0
+    rows = rank(load_task("zoo", track="e")).standings
+    assert [(row.entry.name, row.score) for row in rows] == [("v1.2", 6 / 7), ("b", 4 / 6)]
+    assert Store(load_task("zoo", track="e")).find("b").record == {"seed": 0}
+
+
+def test_a_name_that_two_stored_runs_have_is_not_submitted(zoo, write):
+    zoo()
+    write({"in/a.jsonl": annotate(3)})
+    for team in "AB":
+        submit(load_task("zoo:east"), "in/a.jsonl", team=team)
+    with pytest.raises(RefusedError, match="Give 'A: a #1' or 'B: a #2'"):
+        submit(load_task("zoo", track="e"), "a", team="A")
