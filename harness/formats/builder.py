@@ -47,6 +47,8 @@ class Builder:
         self.lists_documents = True
         self.header: dict[str, None] = {}
         """The names of a table's columns, or of the keys of entities, in order."""
+        self.without_list: list[tuple[str | None, int | None, str]] = []
+        """The file, line and text of each record that has a text and no list of entities."""
         self.has_tagged_texts = False
         """True if the texts are answers, whose entities are still in them as inline tags."""
         self.columns = EntityColumns([], [], [], [], [], [], [], [], [])

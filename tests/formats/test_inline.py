@@ -204,3 +204,18 @@ def test_plain_pairs_are_read_as_any_other_tags(monkeypatch):
     monkeypatch.setattr(inline, "_PLAIN_PAIR", re.compile("(?!)()()"))
     monkeypatch.setattr(inline, "_strip_plain", lambda _: None)
     assert fast == read()
+
+
+@pytest.mark.parametrize("second", ["run/1.jsonl", "run/2.jsonl"])
+@pytest.mark.parametrize("tagged", ["une <D>toux</D>", "une [toux](D)"])
+def test_tags_are_not_lost_in_a_run_that_lists_other_entities(write, second, tagged):
+    def score(own, given):
+        entity = Entity("D", ((0, 4),))
+        gold = [Document("a", "toux", (entity,)), Document("b", own)]
+        files = {"run/1.jsonl": '{"id": "a", "entities": [[0, 4, "D"]]}\n'}
+        files[second] = files.get(second, "") + json.dumps({"id": "b", "text": given})
+        return harness.score(gold, write(files) / "run")
+
+    with pytest.raises(harness.RefusedError, match="this text has inline tags"):
+        score("une toux", tagged)
+    assert score("<i>E. coli</i>", "<i>E. coli</i>")["exact"].f1 == 1

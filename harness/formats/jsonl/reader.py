@@ -50,7 +50,10 @@ def read_jsonl(
 
 def build_corpus(builder: Builder, name: str) -> Corpus:
     """Records that list no entities may have them in their texts, as inline tags."""
-    corpus, is_run = builder.build(name), builder.reading.is_run
+    is_run = builder.reading.is_run
+    if is_run and builder.annotated:
+        _check_tags_beside_lists(builder)
+    corpus = builder.build(name)
     if not builder.annotated:
         tagged = filter(holds_tags, filter(None, builder.texts))
         # A third of a blind set's texts may hold markup of their own.
@@ -58,6 +61,21 @@ def build_corpus(builder: Builder, name: str) -> Corpus:
     if builder.has_tagged_texts:
         return replace(read_tags(corpus, is_run=is_run), format="inline")
     return corpus
+
+
+def _check_tags_beside_lists(builder: Builder) -> None:
+    """A record's tags would be lost in a run whose other records list their entities."""
+    if not (builder.without_list and builder.columns.types):
+        return
+    types = "|".join(map(re.escape, set(builder.columns.types)))
+    closing = re.compile(rf"</(?:{types})>|\]\((?:{types})\)")
+    for file, line, text in builder.without_list:
+        if closing.search(text):
+            message = (
+                "this text has inline tags, and other documents list their entities. Write the "
+                "whole run in one of the two ways."
+            )
+            builder.findings.error("mixed-formats", message, file, line)
 
 
 def _load(text: str, file: str, findings: Findings) -> Iterable[Records]:
@@ -150,6 +168,11 @@ class RecordReader:
         )
         if self.is_tagged:
             return Spans([], [], [])
+        builder.without_list += [
+            (file, line or None, text)
+            for value, line, text in zip(values, records.lines, texts, strict=True)
+            if value is None and text
+        ]
         lists = _list_spans(records, self._keys, file, builder)
         sizes = list(map(len, lists))
         return Spans(
