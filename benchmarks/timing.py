@@ -30,12 +30,14 @@ def time_in_turn(*works: Callable[[], object], rounds: int = 3) -> list[float]:
     return best
 
 
-def report(work: str, ours: float, peer: float, target: float, *, at_most: bool = False) -> bool:
+def report(
+    work: str, ours: float, peer: float, target: float, *, at_most: bool = False, unit: str = "s"
+) -> bool:
     """Print how many times faster we are or, with `at_most`, how many times longer we take."""
     ratio = ours / peer if at_most else peer / ours
     holds = ratio <= target if at_most else ratio >= target
     print(
-        f"{work:<62} ours {ours:9.4f} s  peer {peer:9.4f} s  {ratio:6.1f}x  "
+        f"{work:<62} ours {ours:9.4f} {unit}  peer {peer:9.4f} {unit}  {ratio:6.1f}x  "
         f"target {'<=' if at_most else '>='} {target:g}x  {'holds' if holds else 'FALLS SHORT'}",
         flush=True,
     )

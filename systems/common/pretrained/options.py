@@ -17,12 +17,16 @@ class Plan(NamedTuple):
     epochs: int
     learning_rate: float
     join: int = 0
+    depth: int | None = None
+    """`None` keeps all layers."""
 
 
 DEFAULT_PLAN = Plan("FacebookAI/xlm-roberta-large", layers=14, epochs=6, learning_rate=4e-5)
 PLANS = {
     "zh": Plan("google-bert/bert-base-chinese", layers=12, epochs=5, learning_rate=6e-5, join=200)
 }
+SHALLOWER = {DEFAULT_PLAN.encoder: {"depth": 13, "layers": 6}}
+"""Encoders that scored as well in cross-validation without their top layers."""
 FEW_RECORDS = 50
 
 
@@ -37,8 +41,8 @@ def choose_share(documents: Sequence[Document], share: float | None) -> float:
 @dataclass(frozen=True)
 class TuningOptions:
     encoder: str | None = option(None, "A hub name or a folder. The default goes by language.")
-    layers: int | None = option(None, "How many of the encoder's top layers learn; by language.")
-    depth: int | None = option(None, "Keep only this many of the encoder's lowest layers.")
+    layers: int | None = option(None, "How many of the encoder's top layers learn; by encoder.")
+    depth: int | None = option(None, "How many of its lowest layers are kept; by encoder.")
     epochs: int | None = option(None, "Passes over the training text; by language.")
     learning_rate: float | None = option(None, "The top layer's peak rate; by language.")
     join: int | None = option(
@@ -47,6 +51,7 @@ class TuningOptions:
     held_out: float | None = option(
         None, "The share of records that picks the best epoch: 0.1, or 0 if a part has under 50."
     )
+    mixed_precision: bool = option(True, "Train in bfloat16 where the hardware has it.")
 
     def __post_init__(self) -> None:
         expect(self, "layers", (self.layers or 0) >= 0, "0 or more")
@@ -58,11 +63,15 @@ class TuningOptions:
         expect(self, "held_out", 0 <= (self.held_out or 0) <= 0.5, "from 0 to 0.5")
 
     def plan(self, language: str | None) -> Plan:
-        """The language's defaults, with what the user chose in their place."""
+        """The defaults for the language and the encoder, with the user's choices in their place."""
+        plan = PLANS.get(language or "", DEFAULT_PLAN)
         chosen = {name: v for name in Plan._fields if (v := getattr(self, name)) is not None}
-        return PLANS.get(language or "", DEFAULT_PLAN)._replace(**chosen)
+        return plan._replace(**{**SHALLOWER.get(self.encoder or plan.encoder, {}), **chosen})
 
     def describe_defaults(self, language: str | None) -> dict[str, str]:
         """The values that the language gives to the options that the user left out."""
-        plan = self.plan(language)._asdict()
-        return {name: str(value) for name, value in plan.items() if getattr(self, name) is None}
+        return {
+            name: "all" if value is None else str(value)
+            for name, value in self.plan(language)._asdict().items()
+            if getattr(self, name) is None
+        }

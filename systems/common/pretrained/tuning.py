@@ -79,9 +79,10 @@ def read_network(folder: Path) -> tuple[Encoder, dict[str, Tensor], dict[str, An
 def fetch_encoder(options: TuningOptions, context: Context) -> Encoder:
     """The encoder that the options and the language call for. It goes into the run's record."""
     plan = options.plan(context.language)
-    encoder = Encoder(plan.encoder, layers=plan.layers, depth=options.depth)
+    encoder = Encoder(plan.encoder, layers=plan.layers, depth=plan.depth)
     name = Path(plan.encoder).name if Path(plan.encoder).is_dir() else plan.encoder
-    context.facts.update(encoder=name, layers=len(encoder.tuned), epochs=plan.epochs)
+    depth = len(encoder.frozen) + len(encoder.tuned)
+    context.facts.update(encoder=name, depth=depth, layers=len(encoder.tuned), epochs=plan.epochs)
     return encoder
 
 
@@ -128,8 +129,9 @@ def tune(
         decay=0.92,
         weight_decay=0.01,
         clip=1.0,
+        mixed_precision=options.mixed_precision,
     )
-    precision = mixed_precision(network.encoder.model.device)
+    precision = mixed_precision(network.encoder.model.device, enabled=options.mixed_precision)
     with precision:
         _freeze(network.encoder, [*held, *examples], context)
     fit(

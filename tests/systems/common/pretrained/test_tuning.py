@@ -10,10 +10,10 @@ from harness import Context, Document, HarnessError
 from harness_systems.bert_bilstm_crf import BertBilstmCrf
 from harness_systems.span import Span
 
-pytest.importorskip("torch")
+torch = pytest.importorskip("torch")
 pytest.importorskip("transformers")
 
-from harness_systems.common.pretrained.tuning import set_aside
+from harness_systems.common.pretrained.tuning import set_aside  # noqa: E402
 
 MARKED = [
     "la [toux DISO] sans le [foie ANAT]",
@@ -130,6 +130,31 @@ def test_what_it_learns_on_a_gpu_serves_on_either_device(create, documents, tmp_
     on_cpu.load(tmp_path)
     for each in (system, on_gpu, on_cpu):
         assert each.predict(blank(documents)) == [list(d.entities) for d in documents]
+
+
+@pytest.mark.parametrize(
+    ("language", "chosen", "depth", "layers"),
+    [
+        ("fr", {}, 13, 6),
+        ("zh", {}, None, 12),
+        ("zh", {"encoder": "FacebookAI/xlm-roberta-large"}, 13, 6),
+        ("fr", {"depth": 24, "layers": 14}, 24, 14),
+        ("fr", {"encoder": "another"}, None, 14),
+    ],
+)
+def test_only_an_encoder_that_was_tried_so_loses_layers_unasked(language, chosen, depth, layers):
+    plan = Span.Options(**chosen).plan(language)
+    assert (plan.depth, plan.layers) == (depth, layers)
+
+
+def test_float32_can_be_asked_for(create, documents, monkeypatch):
+    monkeypatch.setattr("harness_systems.common.neural.devices.has_bfloat16", lambda _device: True)
+    kinds = set()
+    with torch.nn.modules.module.register_module_forward_hook(
+        lambda _layer, _inputs, output: kinds.add(getattr(output, "dtype", torch.float32))
+    ):
+        create(epochs=1, held_out=0.5, mixed_precision=False).train(documents)
+    assert kinds == {torch.float32}
 
 
 def test_nothing_is_held_out_of_few_records_by_default(annotate):
