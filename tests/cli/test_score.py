@@ -65,6 +65,13 @@ def test_a_type_may_be_spelled_by_its_alias(cli, write):
     assert overall(cli("score", "run.conll", "--task", "sample-zh", "--format", "json"))["f1"] == 1
 
 
+def test_a_long_signature_is_printed_in_one_piece(cli):
+    command = "score", CHINESE, "--mode", "exact,overlap,inexact,relaxed,document,token"
+    signature = json.loads(cli(*command, "--format", "json").stdout)["runs"][0]["signature"]
+    assert len(signature) > 80
+    assert signature in cli(*command).stdout
+
+
 def test_modes_may_stand_between_commas(cli):
     done = cli("score", CHINESE, "--mode", "token, exact", "--mode", "relaxed", "--format", "json")
     assert set(json.loads(done.stdout)["runs"][0]["modes"]) == {"token", "exact", "relaxed"}

@@ -42,11 +42,12 @@ def to_terminal(sheet: Sheet, width: int = 80) -> str:
     for section in sections:
         lines += [rule, *(line for row in section for line in draw(row))]
     for note in sheet.notes:
-        lines += wrap(make_printable(note), width)
+        # A signature is copied and compared, so it stays in one piece.
+        lines += wrap(make_printable(note), width, cuts_words=False)
     return "\n".join(lines) + "\n"
 
 
-def wrap(text: str, width: int) -> list[str]:
+def wrap(text: str, width: int, *, cuts_words: bool = True) -> list[str]:
     """Lines of at most `width` terminal cells, broken at spaces where there are any."""
     if cell_len(text) <= width:
         return [text]
@@ -55,7 +56,7 @@ def wrap(text: str, width: int) -> list[str]:
         if lines and cell_len(lines[-1]) + 1 + cell_len(word) <= width:
             lines[-1] += " " + word
         else:
-            lines += chop_cells(word, width)
+            lines += chop_cells(word, width) if cuts_words else [word]
     return lines
 
 
