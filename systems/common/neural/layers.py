@@ -1,5 +1,7 @@
 """Faster forms of two of torch's layers."""
 
+from contextlib import AbstractContextManager, nullcontext
+
 import torch
 from torch import Tensor, nn
 
@@ -32,7 +34,11 @@ class Lstm(nn.Module):
     def forward(self, vectors: Tensor, mask: Tensor) -> Tensor:
         """`vectors` is (rows, length, size); `mask` is false over the padding, on the right."""
         vectors = (vectors * mask[:, :, None].to(vectors.dtype)).transpose(0, 1)
-        # Autocast may give cuDNN float16, which needs loss scaling. Its float32 runs as TF32.
-        with torch.autocast("cuda", enabled=False):
+        # Autocast may give cuDNN float16, which needs loss scaling. Its float32 runs as TF32, which
+        # will do for training, but would make a GPU's tags differ from a CPU's.
+        precision: AbstractContextManager[object] = nullcontext()
+        if vectors.is_cuda and not self.training:
+            precision = torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
+        with torch.autocast("cuda", enabled=False), precision:
             states: Tensor = self.lstm(vectors.float() if vectors.is_cuda else vectors)[0]
         return states.transpose(0, 1)
