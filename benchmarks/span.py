@@ -1,6 +1,6 @@
 """The time and memory of `span` in float32, beside those of its encoder at full depth.
 
-python benchmarks/span.py [--share 0.25]
+python benchmarks/span.py [--share 0.2]
 
 It trains on a share of QUAERO's train and tags that share of dev, which both come from
 HARNESS_DATA. Each side has one thread in a process of its own, and times are CPU times.
@@ -48,7 +48,7 @@ def measure(data: Path, share: float, settings: dict[str, int]) -> tuple[float, 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--share", type=float, default=0.25)
+    parser.add_argument("--share", type=float, default=0.2)
     share = parser.parse_args().share
     if not (folder := os.environ.get("HARNESS_DATA")):
         print("span: not measured, as HARNESS_DATA is not set")

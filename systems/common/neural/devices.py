@@ -1,5 +1,6 @@
 """Chooses the device, and sets torch up for it."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -59,6 +60,16 @@ def mixed_precision(device: torch.device, *, enabled: bool = True) -> torch.auto
     return torch.autocast(
         device.type, torch.bfloat16, enabled=enabled and has_bfloat16(device), cache_enabled=False
     )
+
+
+def keep_few_kernels() -> None:
+    """For a model whose batches hardly repeat a shape. Call it before the first product.
+
+    A CPU compiles its bfloat16 products for each shape, and by default keeps a thousand of them,
+    which come to hold gigabytes. The libraries read these variables once in a process.
+    """
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "64")
 
 
 @contextmanager

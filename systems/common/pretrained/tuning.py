@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from harness import Context, Document, HarnessError
 from harness_systems.common.held_out import hold_out
 from harness_systems.common.neural.batching import fill_batches
-from harness_systems.common.neural.devices import mixed_precision
+from harness_systems.common.neural.devices import keep_few_kernels, mixed_precision
 from harness_systems.common.neural.storage import read_tensors, write_tensors
 from harness_systems.common.neural.training import Group, Recipe, fit
 from harness_systems.common.pretrained.encoder import Encoder
@@ -131,6 +131,7 @@ def tune(
         clip=1.0,
         mixed_precision=options.mixed_precision,
     )
+    keep_few_kernels()
     precision = mixed_precision(network.encoder.model.device, enabled=options.mixed_precision)
     with precision:
         _freeze(network.encoder, [*held, *examples], context)
