@@ -102,7 +102,6 @@ class _Meanings(NamedTuple):
     prefixes: frozenset[str]
     padding: list[int]
     unreadable: list[int]
-    outside: list[int]
 
 
 @lru_cache(maxsize=64)
@@ -128,7 +127,6 @@ def _interpret(labels: tuple[object, ...]) -> _Meanings:
         prefixes,
         [code for code, label in enumerate(parsed) if label.prefix == "_"],
         [code for code, label in enumerate(parsed) if label.prefix not in (*roles, "O", "_")],
-        [code for code, label in enumerate(parsed) if label.prefix not in roles],
     )
 
 
@@ -167,10 +165,7 @@ def decode_tags(
         padded = np.isin(codes, meanings.padding).nonzero()[0]
         report("padding-tag", Severity.WARNING, padded, message)
 
-    if len(meanings.outside) == 1:  # Usually O is the only one, and comparing beats looking up.
-        at = (codes != meanings.outside[0]).nonzero()[0]
-    else:
-        at = meanings.role.take(codes).nonzero()[0]
+    at = meanings.role.astype(bool).take(codes).nonzero()[0]
     if not meanings.prefixes and len(at) == len(codes) > 1:
         message = (
             "no tag is O or has a prefix such as B-, so every token is read as part of an entity. "
@@ -179,7 +174,7 @@ def decode_tags(
         # So many names and no O are words or parts of speech. A few may be a short sample.
         severity = Severity.ERROR if len(labels) > 4 else Severity.WARNING
         report("no-outside-tag", severity, at[:1], message)
-    tags = codes.take(at).astype(np.intp)
+    tags = codes.take(at)
     role, type_ = meanings.role.take(tags), meanings.type.take(tags)
     # One item per gap around the tagged tokens: is the same type on both sides of it?
     touches = np.zeros(len(at) + 1, bool)
