@@ -1,6 +1,6 @@
 """Finds the phrases that are not annotated alike wherever they occur."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -47,9 +47,9 @@ def find_inconsistent(splits: Mapping[str, Sequence[CutDocument]]) -> list[Incon
             spellings.setdefault(phrase, spelling)
     openings = {phrase[:size] for phrase in places for size in range(1, len(phrase) + 1)}
     for name, cut in cuts:
-        for phrase, count in Counter(_list_unannotated(cut, openings)).items():
+        for phrase in _list_unannotated(cut, openings):
             if phrase in places:
-                places[phrase][()] += [name] * count
+                places[phrase][()].append(name)
     found = []
     for phrase, by_types in places.items():
         if len(by_types) > 1:
