@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inputs import CHINESE, SHAPES, Collection, write_brat, write_conll
-from timing import report, time_in_turn
+from timing import count_gigabytes, report, time_in_turn
 
 import harness
 from harness.cli import main
@@ -277,8 +277,7 @@ def measure(work: Work, folder: Path) -> Cost:
     _, status, usage = os.wait4(child, 0)
     if status:
         sys.exit(f"{work} failed:\n{log.read_text()[-2000:]}")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e9)
+    return Cost(usage.ru_utime + usage.ru_stime, count_gigabytes(usage.ru_maxrss))
 
 
 def time_row(row: Row, folder: Path) -> Cost:

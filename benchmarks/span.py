@@ -15,7 +15,7 @@ import sys
 from pathlib import Path
 from time import process_time
 
-from timing import report
+from timing import count_gigabytes, report
 
 import harness
 
@@ -41,8 +41,7 @@ def measure(data: Path, share: float, settings: dict[str, int]) -> tuple[float, 
     system.train(train)
     trained = process_time()
     system.predict(dev)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    gigabytes = peak / (2**30 if sys.platform == "darwin" else 2**20)
+    gigabytes = count_gigabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
     return trained - start, process_time() - trained, gigabytes
 
 

@@ -30,6 +30,11 @@ def time_in_turn(*works: Callable[[], object], rounds: int = 3) -> list[float]:
     return best
 
 
+def count_gigabytes(max_rss: int) -> float:
+    """From `ru_maxrss`, which is in bytes on macOS and in units of 1,024 bytes on Linux."""
+    return max_rss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
 def report(
     work: str, ours: float, peer: float, target: float, *, at_most: bool = False, unit: str = "s"
 ) -> bool:
