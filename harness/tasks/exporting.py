@@ -68,10 +68,11 @@ def export_for_participants(gold: Gold, *, ranks_teams: bool = False) -> Export:
     golds = {name: open_split(task, name) for name in shares}
     checked = {name: one.check() for name, one in golds.items()}
     golds = {name: one._replace(corpus=checked[name].gold) for name, one in golds.items()}
-    labelled = [golds[name] for name, share in shares.items() if share is Share.EVERYTHING]
+    whole = [name for name, share in shares.items() if share is Share.EVERYTHING]
+    labelled = [golds[name] for name in whole]
     problems = _explain_shares(gold, shares)
     # A type that task.toml lacks is scored. Teams learn of it only if a labelled split has it.
-    shown = {name for one in labelled for name in checked[one.split or ""].types}
+    shown = {type_ for name in whole for type_ in checked[name].types}
     for name in shares:
         if task.types and not shown.issuperset(checked[name].types):
             problems += [p for p in checked[name].problems if p.code == "unknown-type"]
